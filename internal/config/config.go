@@ -1,0 +1,137 @@
+// Package config is the one configuration struct, its defaults and its parser.
+// The reference page and the JSON Schema are generated from the tags here.
+package config
+
+import "time"
+
+// Path is where a repository keeps its configuration.
+const Path = ".andon/config.yml"
+
+// Config is .andon/config.yml.
+type Config struct {
+	Base      string           `yaml:"base" doc:"The branch that work starts from and merges into. Empty means the repository's default branch."`
+	Trigger   Trigger          `yaml:"trigger" doc:"Which issues start, and whose word counts."`
+	Agent     Agent            `yaml:"agent" doc:"The agent for every stage."`
+	Stages    Stages           `yaml:"stages" doc:"Settings for one stage. Each takes the keys of agent and overrides them."`
+	Context   []string         `yaml:"context" doc:"Instruction files that every agent is given, read from the base branch. Missing ones are skipped."`
+	Setup     Setup            `yaml:"setup" doc:"Prepares a checkout before the implementing agent and before the checks."`
+	Verify    Verify           `yaml:"verify" doc:"The checks that Andon runs on each commit before it publishes it."`
+	Review    Review           `yaml:"review" doc:"The agent review of each pull request."`
+	Protected []string         `yaml:"protected" doc:"Glob patterns that agents may not change, added to the built-in list. A pattern that starts with ! takes paths off the list."`
+	Budget    Budget           `yaml:"budget" doc:"Caps on spending."`
+	Prices    map[string]Price `yaml:"prices" doc:"Prices by model name, in US dollars per million tokens. They override the built-in table."`
+	Sandbox   Sandbox          `yaml:"sandbox" doc:"What agents, setup and checks can reach."`
+	Labels    Labels           `yaml:"labels" doc:"The names of Andon's labels."`
+	Paused    bool             `yaml:"paused" doc:"Stops all work in the repository until it is false again."`
+	Lease     time.Duration    `yaml:"lease" doc:"How long a run that has died keeps others from taking over its issue."`
+}
+
+// Trigger says which issues start and who is trusted.
+type Trigger struct {
+	Label         string   `yaml:"label" doc:"A trusted person adds this label to start any issue."`
+	OnOpen        string   `yaml:"on_open" enum:"run,triage,ignore" doc:"What happens to a trusted author's new issue."`
+	Strangers     string   `yaml:"strangers" enum:"ignore,triage" doc:"What happens to anyone else's new issue."`
+	MinPermission string   `yaml:"min_permission" enum:"triage,write,maintain,admin" doc:"The least role in the repository that makes a person trusted."`
+	Bots          []string `yaml:"bots" doc:"Logins of trusted bots, such as renovate[bot]. Other bots are never trusted."`
+}
+
+// The values of trigger.on_open and trigger.strangers.
+const (
+	Run    = "run"
+	Triage = "triage"
+	Ignore = "ignore"
+)
+
+// Agent is an engine and its limits. A zero field means the stage's default.
+type Agent struct {
+	Engine    string        `yaml:"engine" enum:"claude,command" doc:"claude is Claude Code; command is any program that speaks Andon's JSON protocol."`
+	Command   []string      `yaml:"command" doc:"The program and its arguments. The command engine needs it; for claude it replaces the claude on PATH."`
+	Model     string        `yaml:"model" doc:"A model name or alias that the engine knows."`
+	Effort    string        `yaml:"effort" enum:"low,medium,high,xhigh,max" doc:"How hard the model thinks."`
+	MaxTurns  int           `yaml:"max_turns" doc:"The most model turns in one call."`
+	Timeout   time.Duration `yaml:"timeout" doc:"The longest that one call may take."`
+	BudgetUSD float64       `yaml:"budget_usd" doc:"The most that one call may spend. Each review lens is one call."`
+	Tools     []string      `yaml:"tools" enum:"Read,Grep,Glob,Edit,Write,NotebookEdit,Bash" doc:"The Claude Code tools on offer. Triage and review get only those that read, whatever is listed."`
+}
+
+// The engines.
+const (
+	EngineClaude  = "claude"
+	EngineCommand = "command"
+)
+
+// Stages overrides the agent stage by stage.
+type Stages struct {
+	Triage    Agent `yaml:"triage" doc:"Reads the issue and the code, and chooses a route."`
+	Implement Agent `yaml:"implement" doc:"Writes the change, and every repair of it."`
+	Review    Agent `yaml:"review" doc:"Each review lens."`
+}
+
+// Setup prepares a checkout.
+type Setup struct {
+	Commands []string `yaml:"commands" doc:"Shell commands, run in order. With none given, they are discovered from the project."`
+	Env      []string `yaml:"env" doc:"Names of environment variables that setup alone is given, such as a registry token."`
+	Hosts    []string `yaml:"hosts" doc:"Hosts that setup alone may reach."`
+}
+
+// Verify is the project's checks.
+type Verify struct {
+	Commands []string      `yaml:"commands" doc:"Shell commands that must all succeed, run in order. With none given, they are discovered from the project."`
+	Attempts int           `yaml:"attempts" doc:"How many tries the agent gets at passing the checks, the first included."`
+	Timeout  time.Duration `yaml:"timeout" doc:"The longest that one setup or check command may take."`
+}
+
+// Review is the agent review.
+type Review struct {
+	Lenses     []string `yaml:"lenses" enum:"compliance,bugs,security,smells" doc:"The reviewers, which run in parallel."`
+	Confidence int      `yaml:"confidence" doc:"Findings below this confidence, from 0 to 100, are dropped."`
+	MaxRounds  int      `yaml:"max_rounds" doc:"How many fix rounds follow a blocking review before the issue is review-stuck."`
+}
+
+// Budget caps spending.
+type Budget struct {
+	IssueUSD float64 `yaml:"issue_usd" doc:"The most that one issue may cost in its lifetime."`
+	DayUSD   float64 `yaml:"day_usd" doc:"The most that the repository may spend in one UTC day."`
+	OpenPRs  int     `yaml:"open_prs" doc:"No new implementation starts while Andon has this many pull requests open."`
+}
+
+// Price is in US dollars per million tokens.
+type Price struct {
+	Input      float64 `yaml:"input" doc:"Input tokens."`
+	Output     float64 `yaml:"output" doc:"Output tokens."`
+	CacheRead  float64 `yaml:"cache_read" doc:"Tokens read from the cache. Unset, a tenth of input."`
+	CacheWrite float64 `yaml:"cache_write" doc:"Tokens written to the five-minute cache. Unset, 1.25 times input."`
+}
+
+// Sandbox widens or turns off the sandbox.
+type Sandbox struct {
+	Enabled bool     `yaml:"enabled" doc:"False runs agents and checks with your own access to files and the network."`
+	Hosts   []string `yaml:"hosts" doc:"Hosts that may be reached besides the usual package registries: name, name:port or *.name."`
+	Ports   []int    `yaml:"ports" doc:"TCP ports on this machine's loopback that may be reached, such as 5432 for PostgreSQL."`
+	Read    []string `yaml:"read" doc:"More files and folders that may be read."`
+	Env     []string `yaml:"env" doc:"Names of more environment variables to pass in. Agents can read them."`
+}
+
+// Labels names Andon's labels.
+type Labels struct {
+	Prefix string `yaml:"prefix" doc:"Starts the name of each state and route label."`
+	Type   Types  `yaml:"type" doc:"The label for each type of issue. An empty name turns that label off."`
+	Size   Sizes  `yaml:"size" doc:"The label for each size of change. An empty name turns that label off."`
+}
+
+// Types names the label for each type that triage can choose.
+type Types struct {
+	Feature     string `yaml:"feature" doc:"New behaviour."`
+	Bug         string `yaml:"bug" doc:"Behaviour that is wrong."`
+	Improvement string `yaml:"improvement" doc:"Existing behaviour made better."`
+	Chore       string `yaml:"chore" doc:"No change in behaviour."`
+}
+
+// Sizes names the label for each size that triage can choose.
+type Sizes struct {
+	XS string `yaml:"xs" doc:"A few lines."`
+	S  string `yaml:"s" doc:"One to three files."`
+	M  string `yaml:"m" doc:"Several files in one area."`
+	L  string `yaml:"l" doc:"Several areas."`
+	XL string `yaml:"xl" doc:"Much of the project."`
+}

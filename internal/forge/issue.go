@@ -1,0 +1,154 @@
+package forge
+
+import "time"
+
+// Repository is what a read says about the repository as a whole.
+type Repository struct {
+	DefaultBranch string
+	// Viewer is the login that Andon acts as.
+	Viewer string
+	// OpenPulls counts open pull requests from branches under BranchPrefix.
+	OpenPulls int
+	// RunsCI is false where no CI can ever report, as on the local forge.
+	RunsCI bool
+	// Now is the forge's clock at the time of the read.
+	Now time.Time
+}
+
+// BranchPrefix starts the name of every branch that Andon makes.
+const BranchPrefix = "andon/"
+
+// Actor is whoever did something. A bot's login ends in "[bot]" however the
+// forge spells it; a deleted account has an empty login.
+type Actor struct {
+	Login string
+	Bot   bool
+}
+
+// Issue is an issue with all that hangs on it. Lists are complete, oldest first.
+type Issue struct {
+	Number      int
+	URL         string
+	Title, Body string
+	Author      Actor
+	Open        bool
+	CreatedAt   time.Time
+	// Edits are the changes to title and body since the issue was opened.
+	Edits       []Edit
+	Labels      []string
+	LabelEvents []LabelEvent
+	Comments    []Comment
+	// Pulls come from the branches asked for, and never from a fork.
+	Pulls []Pull
+}
+
+// Edit is one change to a text.
+type Edit struct {
+	By Actor
+	At time.Time
+}
+
+// LabelEvent is a label being added or removed.
+type LabelEvent struct {
+	ID    string
+	Label string
+	Added bool
+	By    Actor
+	At    time.Time
+}
+
+// Comment is a comment in the conversation of an issue or pull request.
+type Comment struct {
+	ID     string
+	Body   string
+	Author Actor
+	At     time.Time
+	// Edited is the latest change to the body, or nil.
+	Edited *Edit
+}
+
+// PullState is where a pull request stands.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullMerged PullState = "merged"
+	PullClosed PullState = "closed"
+)
+
+// Pull is a pull request with its conversation and the checks on its head.
+type Pull struct {
+	Number       int
+	URL          string
+	Title, Body  string
+	Branch, Base string
+	Head         string
+	State        PullState
+	Draft        bool
+	Comments     []Comment
+	Reviews      []Review
+	Checks       []Check
+}
+
+// Verdict is what a review asks for.
+type Verdict string
+
+// The verdicts of a review. A dismissed review counts as a comment.
+const (
+	Approved         Verdict = "approved"
+	ChangesRequested Verdict = "changes_requested"
+	Commented        Verdict = "commented"
+)
+
+// Review is a submitted review.
+type Review struct {
+	ID      string
+	Body    string
+	Author  Actor
+	Verdict Verdict
+	Commit  string
+	At      time.Time
+}
+
+// CheckState is the result of a check, reduced to what a merge depends on.
+type CheckState string
+
+// The states of a check. Skipped and neutral runs count as passed; a run that
+// waits for approval is pending.
+const (
+	CheckPending CheckState = "pending"
+	CheckPassed  CheckState = "passed"
+	CheckFailed  CheckState = "failed"
+)
+
+// Check is the latest commit status or check run of one name.
+type Check struct {
+	Name        string
+	State       CheckState
+	Description string
+	URL         string
+	// Workflow is the file name of the workflow that ran it, if one did.
+	Workflow string
+}
+
+// Role is a level of access. A greater role includes the lesser ones.
+type Role int
+
+// The roles, least first.
+const (
+	RoleNone Role = iota
+	RoleRead
+	RoleTriage
+	RoleWrite
+	RoleMaintain
+	RoleAdmin
+)
+
+// ParseRole reads a role's usual name; any other name is RoleNone.
+func ParseRole(name string) Role {
+	return map[string]Role{
+		"read": RoleRead, "triage": RoleTriage, "write": RoleWrite,
+		"maintain": RoleMaintain, "admin": RoleAdmin,
+	}[name]
+}

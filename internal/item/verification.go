@@ -1,0 +1,41 @@
+package item
+
+// Verification is one run of the project's checks on a clean checkout.
+type Verification struct {
+	Commit string `json:"commit"`
+	// Discovered means that the commands were not configured.
+	Discovered bool `json:"discovered,omitempty"`
+	// Checks ran in this order and stopped at the first failure. Setup
+	// commands are listed only when they fail. None means that the project
+	// has no checks.
+	Checks       []Check  `json:"checks,omitempty"`
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
+}
+
+// Check is one command's result.
+type Check struct {
+	Command string  `json:"command"`
+	Setup   bool    `json:"setup,omitempty"`
+	Passed  bool    `json:"passed"`
+	Seconds float64 `json:"seconds"`
+	// Output is an excerpt, kept for a failure only.
+	Output string `json:"output,omitempty"`
+	// Fingerprint is equal for two runs that failed in the same way.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Failure is the check that failed, or nil.
+func (v Verification) Failure() *Check {
+	for i, check := range v.Checks {
+		if !check.Passed {
+			return &v.Checks[i]
+		}
+	}
+	return nil
+}
+
+// FailsLike reports whether both runs failed, and in the same way.
+func (v Verification) FailsLike(other Verification) bool {
+	ours, theirs := v.Failure(), other.Failure()
+	return ours != nil && theirs != nil && ours.Command == theirs.Command && ours.Fingerprint == theirs.Fingerprint
+}
