@@ -11,6 +11,8 @@ const Path = ".andon/config.yml"
 type Config struct {
 	Base      string           `yaml:"base" doc:"The branch that work starts from and merges into. Empty means the repository's default branch."`
 	Trigger   Trigger          `yaml:"trigger" doc:"Which issues start, and whose word counts."`
+	Routes    Routes           `yaml:"routes" doc:"The documents that each route needs before code is written."`
+	Gates     Gates            `yaml:"gates" doc:"Who merges. merge: a person does. approve: a person approves and Andon merges. auto: Andon merges on its own evidence."`
 	Agent     Agent            `yaml:"agent" doc:"The agent for every stage."`
 	Stages    Stages           `yaml:"stages" doc:"Settings for one stage. Each takes the keys of agent and overrides them."`
 	Context   []string         `yaml:"context" doc:"Instruction files that every agent is given, read from the base branch. Missing ones are skipped."`
@@ -42,6 +44,27 @@ const (
 	Ignore = "ignore"
 )
 
+// Routes lists the documents on each route.
+type Routes struct {
+	Quick  []string `yaml:"quick" enum:"spec,plan" doc:"A small, clear change."`
+	Medium []string `yaml:"medium" enum:"spec,plan" doc:"A clear goal, with choices about how to reach it."`
+	Large  []string `yaml:"large" enum:"spec,plan" doc:"A goal that itself needs agreeing."`
+}
+
+// Gates says who merges each kind of pull request.
+type Gates struct {
+	Spec           string `yaml:"spec" enum:"merge,approve,auto" doc:"The spec's pull request."`
+	Plan           string `yaml:"plan" enum:"merge,approve,auto" doc:"The plan's pull request."`
+	Implementation string `yaml:"implementation" enum:"merge,approve,auto" doc:"The code's pull request."`
+}
+
+// The kinds of gate.
+const (
+	GateMerge   = "merge"
+	GateApprove = "approve"
+	GateAuto    = "auto"
+)
+
 // Agent is an engine and its limits. A zero field means the stage's default.
 type Agent struct {
 	Engine    string        `yaml:"engine" enum:"claude,command" doc:"claude is Claude Code; command is any program that speaks Andon's JSON protocol."`
@@ -51,7 +74,7 @@ type Agent struct {
 	MaxTurns  int           `yaml:"max_turns" doc:"The most model turns in one call."`
 	Timeout   time.Duration `yaml:"timeout" doc:"The longest that one call may take."`
 	BudgetUSD float64       `yaml:"budget_usd" doc:"The most that one call may spend. Each review lens is one call."`
-	Tools     []string      `yaml:"tools" enum:"Read,Grep,Glob,Edit,Write,NotebookEdit,Bash" doc:"The Claude Code tools on offer. Triage and review get only those that read, whatever is listed."`
+	Tools     []string      `yaml:"tools" enum:"Read,Grep,Glob,Edit,Write,NotebookEdit,Bash" doc:"The Claude Code tools on offer. Only implement gets those that write or run commands, whatever is listed."`
 }
 
 // The engines.
@@ -63,6 +86,8 @@ const (
 // Stages overrides the agent stage by stage.
 type Stages struct {
 	Triage    Agent `yaml:"triage" doc:"Reads the issue and the code, and chooses a route."`
+	Spec      Agent `yaml:"spec" doc:"Writes the spec."`
+	Plan      Agent `yaml:"plan" doc:"Writes the plan."`
 	Implement Agent `yaml:"implement" doc:"Writes the change, and every repair of it."`
 	Review    Agent `yaml:"review" doc:"Each review lens."`
 }

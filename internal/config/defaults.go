@@ -9,6 +9,8 @@ import (
 func Default() Config {
 	return Config{
 		Trigger: Trigger{Label: "andon", OnOpen: Run, Strangers: Ignore, MinPermission: "write"},
+		Routes:  Routes{Medium: []string{"plan"}, Large: []string{"spec", "plan"}},
+		Gates:   Gates{Spec: GateMerge, Plan: GateMerge, Implementation: GateMerge},
 		Agent:   Agent{Engine: EngineClaude},
 		Context: []string{"AGENTS.md", "CLAUDE.md"},
 		Verify:  Verify{Attempts: 3, Timeout: 20 * time.Minute},
@@ -30,6 +32,8 @@ type Stage string
 // The stages. All but StageVerify are done by an agent.
 const (
 	StageTriage    Stage = "triage"
+	StageSpec      Stage = "spec"
+	StagePlan      Stage = "plan"
 	StageImplement Stage = "implement"
 	StageVerify    Stage = "verify"
 	StageReview    Stage = "review"
@@ -38,7 +42,12 @@ const (
 // AgentFor is the agent of one stage: stages.<name>, then agent, then the
 // stage's own defaults.
 func (c Config) AgentFor(stage Stage) Agent {
+	document := Agent{Model: "opus", Effort: "high", MaxTurns: 60, Timeout: 20 * time.Minute, BudgetUSD: 3}
 	switch stage {
+	case StageSpec:
+		return c.Stages.Spec.or(c.Agent).or(document)
+	case StagePlan:
+		return c.Stages.Plan.or(c.Agent).or(document)
 	case StageTriage:
 		return c.Stages.Triage.or(c.Agent).or(Agent{Model: "sonnet", Effort: "medium", MaxTurns: 30, Timeout: 10 * time.Minute, BudgetUSD: 1})
 	case StageReview:
