@@ -1,0 +1,103 @@
+// Package model is a scripted stand-in for Anthropic's Messages API, on
+// loopback, that the real Claude Code can talk to.
+package model
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Made-up credentials, in the shape of real ones.
+const (
+	Key        = "sk-ant-api03-made-up-for-tests"
+	OAuthToken = "sk-ant-oat01-made-up-for-tests"
+	AuthToken  = "gateway-token-made-up-for-tests"
+)
+
+// Server answers each request from its script. It keeps no conversations: like
+// the real API it is sent the whole history each time, so any number can run
+// at once.
+type Server struct {
+	// URL is the value for ANTHROPIC_BASE_URL.
+	URL string
+
+	script  Script
+	server  *httptest.Server
+	closing chan struct{}
+	once    sync.Once
+
+	mu       sync.Mutex
+	requests []Request
+}
+
+// New starts a server that accepts Key, OAuthToken and AuthToken, each only in
+// the headers where the real API wants it.
+func New(script Script) *Server {
+	s := &Server{script: script, closing: make(chan struct{})}
+	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
+	s.URL = s.server.URL
+	return s
+}
+
+// Env points a program at the server with Key.
+func (s *Server) Env() []string {
+	return []string{"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key}
+}
+
+// Requests lists what has arrived so far, refused requests included.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Close ends slow and hanging replies and stops the server.
+func (s *Server) Close() {
+	s.once.Do(func() { close(s.closing) })
+	s.server.Close()
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	req, err := parse(r, body)
+	s.mu.Lock()
+	s.requests = append(s.requests, req)
+	id := len(s.requests)
+	s.mu.Unlock()
+
+	out := exchange{w: w, req: req, id: id, gone: r.Context().Done(), closing: s.closing}
+	switch {
+	case !authorized(r.Header):
+		out.send(Error(http.StatusUnauthorized, "invalid x-api-key"))
+	case err != nil:
+		out.send(Error(http.StatusBadRequest, err.Error()))
+	case req.Path == "/v1/messages/count_tokens":
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"input_tokens":%d}`, len(body)/4)
+	case req.Path == "/v1/messages":
+		out.send(s.script(req))
+	default:
+		out.send(Error(http.StatusNotFound, "Not found"))
+	}
+}
+
+func authorized(h http.Header) bool {
+	key := h.Get("X-Api-Key")
+	switch h.Get("Authorization") {
+	case "":
+		return key == Key
+	case "Bearer " + OAuthToken:
+		return key == "" && strings.Contains(h.Get("Anthropic-Beta"), "oauth-2025-04-20")
+	case "Bearer " + AuthToken:
+		return key == ""
+	}
+	return false
+}
