@@ -1,0 +1,136 @@
+package config
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// ProtectedGroup is some of the built-in patterns, and what they cover.
+type ProtectedGroup struct {
+	What     string
+	Patterns []string
+}
+
+// BuiltInProtected is what agents may not change, unless the configuration
+// takes it off the list.
+func BuiltInProtected() []ProtectedGroup {
+	return []ProtectedGroup{
+		// First, so that its exceptions take nothing off the other groups.
+		{"Environment files, but not their samples", []string{
+			".env", ".env.*", ".envrc",
+			"!.env*.example", "!.env*.sample", "!.env*.template", "!.env*.tmpl", "!.env*.dist", "!.env*.defaults", "!.env*.schema",
+		}},
+		{"Workflows and actions", []string{
+			".github/workflows/", ".github/actions/", ".gitea/workflows/", ".gitea/actions/", ".forgejo/workflows/", ".forgejo/actions/",
+			"action.yml", "action.yaml",
+		}},
+		{"Other CI systems", []string{
+			".gitlab-ci.yml", "*.gitlab-ci.yml", ".gitlab/ci/", ".circleci/", ".buildkite/", ".travis.yml", "Jenkinsfile", "Jenkinsfile.*",
+			"azure-pipelines*.yml", "azure-pipelines*.yaml", ".azure-pipelines/", "bitbucket-pipelines.yml", ".drone.yml", ".woodpecker/",
+			".woodpecker.yml", ".woodpecker.yaml", "appveyor.yml", ".appveyor.yml", ".cirrus.yml", ".semaphore/", ".teamcity/", ".tekton/",
+			"cloudbuild.yml", "cloudbuild.yaml", "buildspec.yml",
+		}},
+		{"Andon's configuration and prompts", []string{".andon/"}},
+		{"Agents' settings and instructions", []string{
+			".claude/", ".claude.json", ".codex/", ".agents/", ".gemini/", ".cursor/", ".windsurf/", ".mcp.json", ".vscode/mcp.json",
+			"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules", ".windsurfrules", ".clinerules",
+			"copilot-instructions.md", ".github/instructions/", ".github/prompts/", ".github/agents/", ".github/skills/", ".github/hooks/",
+		}},
+		{"Ownership and submodules", []string{"CODEOWNERS", ".gitmodules"}},
+	}
+}
+
+var builtInRules = sync.OnceValue(func() []rule {
+	var rules []rule
+	for _, group := range BuiltInProtected() {
+		for _, pattern := range group.Patterns {
+			rules = append(rules, compile(pattern))
+		}
+	}
+	return rules
+})
+
+// IsProtected reports whether agents may not change the file at name, a path
+// from the top of the repository. As in .gitignore, the last match decides:
+// the built-in list comes first, then the context files, then c.Protected.
+func (c Config) IsProtected(name string) bool {
+	name = normal(name)
+	parts := strings.Split(name, "/")
+	for _, pattern := range slices.Backward(c.Protected) {
+		if r := compile(pattern); r.matches(name, parts) {
+			return !r.removes
+		}
+	}
+	for _, file := range c.Context {
+		if file = normal(file); file == name || isInside(file, name) {
+			return true
+		}
+	}
+	for _, r := range slices.Backward(builtInRules()) {
+		if r.matches(name, parts) {
+			return !r.removes
+		}
+	}
+	return false
+}
+
+// fold goes through upper case, as file systems that ignore case do: to them
+// the long ſ is an s.
+func fold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
+
+func normal(name string) string { return strings.TrimPrefix(path.Clean(fold(name)), "/") }
+
+func isInside(name, folder string) bool {
+	return len(name) > len(folder) && name[len(folder)] == '/' && strings.HasPrefix(name, folder)
+}
+
+// rule is one pattern of the protected list.
+type rule struct {
+	pattern  string
+	literal  string // the pattern up to its first wildcard
+	anchored bool   // it is a path from the top, not a name at any depth
+	removes  bool
+}
+
+func compile(pattern string) rule {
+	var r rule
+	pattern, r.removes = strings.CutPrefix(fold(pattern), "!")
+	// "dir/" also covers a file or link named dir, which could take its place.
+	pattern = strings.TrimSuffix(pattern, "/")
+	r.anchored = strings.Contains(pattern, "/")
+	r.pattern = strings.TrimPrefix(path.Clean(pattern), "/")
+	r.literal = r.pattern
+	if i := strings.IndexAny(r.pattern, `*?[{\`); i >= 0 {
+		r.literal = r.pattern[:i]
+	}
+	return r
+}
+
+// matches reports whether the rule covers name or a folder that holds it.
+func (r rule) matches(name string, parts []string) bool {
+	if !r.anchored {
+		return slices.ContainsFunc(parts, r.matchesWhole)
+	}
+	// A link in place of a folder above would change what the pattern names.
+	if !r.removes && isInside(r.literal, name) {
+		return true
+	}
+	end := -1
+	for _, part := range parts {
+		if end += len(part) + 1; r.matchesWhole(name[:end]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r rule) matchesWhole(s string) bool {
+	if len(r.literal) == len(r.pattern) {
+		return s == r.pattern
+	}
+	return strings.HasPrefix(s, r.literal) && doublestar.MatchUnvalidated(r.pattern, s)
+}
