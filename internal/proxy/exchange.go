@@ -1,0 +1,170 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptrace"
+	"net/http/httputil"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// A throttled request is tried again here, so that every agent program behaves
+// alike. Waits of up to a minute cover per-minute limits; anything longer is
+// better spent with the runner released.
+const (
+	maxRetries = 4
+	patience   = time.Minute
+)
+
+// exchange is one screened request on its way to the provider and back.
+type exchange struct {
+	call  *Call
+	model string
+	body  []byte
+	// billed is false for counting tokens, which is free and which an agent can
+	// do without, so its failures end nothing.
+	billed bool
+}
+
+func (e *exchange) serve(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(e.call.ctx, cancel)()
+	// An agent that has stopped reading must not hold up Close.
+	defer context.AfterFunc(e.call.ctx, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Second)) })()
+
+	(&httputil.ReverseProxy{
+		Rewrite:       e.rewrite,
+		Transport:     e,
+		FlushInterval: -1,
+		ErrorLog:      slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			if e.call.ctx.Err() != nil {
+				refuse(w, http.StatusPaymentRequired, context.Cause(e.call.ctx).Error())
+				return
+			}
+			writeError(w, http.StatusBadGateway, apiError{Type: "api_error", Message: "the provider could not be reached"})
+		},
+	}).ServeHTTP(w, r.WithContext(ctx))
+}
+
+// rewrite builds the outgoing request afresh, so that nothing the agent sent
+// can change how the provider reads the body that was screened.
+func (e *exchange) rewrite(pr *httputil.ProxyRequest) {
+	out := pr.Out
+	out.URL = e.call.proxy.upstream.JoinPath(pr.In.URL.Path)
+	out.URL.Path = "/" + strings.TrimPrefix(out.URL.Path, "/")
+	if pr.In.URL.Query().Get("beta") == "true" {
+		out.URL.RawQuery = strings.TrimPrefix(out.URL.RawQuery+"&beta=true", "&")
+	}
+	out.Host, out.Trailer, out.TransferEncoding, out.ContentLength = "", nil, nil, int64(len(e.body))
+	out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(e.body)), nil }
+
+	out.Header = http.Header{"Content-Type": {"application/json"}, "Anthropic-Version": {"2023-06-01"}}
+	for name, values := range pr.In.Header {
+		if forwarded(name) {
+			out.Header[name] = values
+		}
+	}
+	e.call.proxy.credential.sign(out.Header)
+}
+
+func forwarded(header string) bool {
+	switch header {
+	case "Accept", "User-Agent", "X-App", "Anthropic-Version", "Anthropic-Beta", "Anthropic-Dangerous-Direct-Browser-Access":
+		return true
+	}
+	return strings.HasPrefix(header, "X-Stainless-") || strings.HasPrefix(header, "X-Claude-Code-")
+}
+
+// RoundTrip sends the request until it has a reply worth passing on.
+func (e *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
+	var waited time.Duration
+	for try := 0; ; try++ {
+		resp, err := e.send(req)
+		if err != nil {
+			return nil, err
+		}
+		resp.Header.Del("Set-Cookie")
+		if resp.StatusCode/100 == 2 {
+			if e.billed {
+				e.call.note(nil)
+				resp.Body = e.meter().watch(resp)
+			}
+			return resp, nil
+		}
+
+		fault := e.call.proxy.readFault(resp, e.model)
+		if !e.billed {
+			return resp, nil
+		}
+		wait, retry := fault.retry(try)
+		if !retry || try == maxRetries || waited+wait > patience {
+			e.settle(fault, resp)
+			return resp, nil
+		}
+		waited += wait
+		select {
+		// Jitter keeps the lenses of a review from coming back together.
+		case <-time.After(wait + rand.N(wait/8+1)):
+		case <-req.Context().Done():
+			return nil, req.Context().Err()
+		}
+		// Another request may have spent the budget in the meantime.
+		if err := e.call.begin(); err != nil {
+			return nil, err
+		}
+		e.call.busy.Done()
+	}
+}
+
+func (e *exchange) send(req *http.Request) (*http.Response, error) {
+	var sent atomic.Bool
+	req = req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		WroteRequest: func(info httptrace.WroteRequestInfo) { sent.Store(info.Err == nil) },
+	}))
+	req.Body = io.NopCloser(bytes.NewReader(e.body))
+	resp, err := e.call.proxy.transport.RoundTrip(req)
+	if err == nil || !e.billed {
+		return resp, err
+	}
+	if sent.Load() {
+		// The provider may bill a request whose reply nobody waited for.
+		e.meter().finish()
+	}
+	if req.Context().Err() == nil {
+		e.call.note(fmt.Errorf("cannot reach the model provider at %s: %w; check the network and %s", e.call.proxy.upstream.Host, err, VarBaseURL))
+	}
+	return nil, err
+}
+
+// settle records a failed request, and ends the call if no other could succeed.
+func (e *exchange) settle(f fault, resp *http.Response) {
+	fatal, err := f.explain(e.call.proxy.credential.variable)
+	e.call.note(err)
+	if fatal || f.status < http.StatusInternalServerError {
+		resp.Header.Set("X-Should-Retry", "false")
+	}
+	if fatal {
+		e.call.stop(err)
+	}
+}
+
+func (e *exchange) meter() *meter {
+	return &meter{
+		requestBytes: len(e.body),
+		price:        func(answered string) rate { return rateFor(e.call.proxy.prices, answered, e.model) },
+		charge:       e.call.charge,
+		fail: func(cause apiError) {
+			_, err := e.call.proxy.streamFault(cause, e.model).explain(e.call.proxy.credential.variable)
+			e.call.note(err)
+		},
+	}
+}

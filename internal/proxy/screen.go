@@ -1,0 +1,125 @@
+package proxy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxDepth is far beyond any real request, once tool inputs and schemas are skipped.
+const maxDepth = 32
+
+// screen refuses a request that would have the provider reach the web or run
+// code, which would be a way round the sandbox, and returns the model it names.
+//
+// It walks tokens instead of decoding into a struct, because the provider's
+// parser may settle repeated keys and letter case differently from ours.
+func screen(body []byte) (model string, err error) {
+	if !utf8.Valid(body) || !json.Valid(body) || bytes.TrimSpace(body)[0] != '{' {
+		return "", errors.New("the body is not a JSON object")
+	}
+	s := screener{Decoder: json.NewDecoder(bytes.NewReader(body))}
+	s.UseNumber()
+	if err := s.value("", "", 0); err != nil {
+		return "", err
+	}
+	return s.model, nil
+}
+
+type screener struct {
+	*json.Decoder
+	model string
+}
+
+// value checks what is under key, in an object that is itself under parent.
+// The elements of an array count as being under the array's key.
+func (s *screener) value(parent, key string, depth int) error {
+	if depth > maxDepth {
+		return errors.New("the body is nested too deeply")
+	}
+	token, err := s.Token()
+	if err != nil {
+		return err
+	}
+	switch token {
+	case json.Delim('{'):
+		return s.object(key, depth)
+	case json.Delim('['):
+		for s.More() {
+			if err := s.value(parent, key, depth+1); err != nil {
+				return err
+			}
+		}
+		_, err = s.Token()
+		return err
+	}
+	text, ok := token.(string)
+	switch {
+	case !ok:
+	case key == "model" && depth == 1:
+		s.model = text
+	case key == "speed" && text != "standard":
+		return fmt.Errorf("speed %.40q is not allowed, because it has no known price", text)
+	case key == "type" && !allowedType(parent, fold(text)):
+		return fmt.Errorf("type %.60q is not allowed: the provider may not reach the web or run code for an agent", text)
+	}
+	return nil
+}
+
+func (s *screener) object(under string, depth int) error {
+	seen := map[string]bool{}
+	for s.More() {
+		token, err := s.Token()
+		if err != nil {
+			return err
+		}
+		name, _ := token.(string)
+		key := fold(name)
+		if seen[key] {
+			return fmt.Errorf("the key %.60q is repeated", name)
+		}
+		seen[key] = true
+
+		switch {
+		case key == "input", key == "input_schema", key == "input_examples", key == "schema":
+			// These are the agent's own data, in which any word may appear.
+			err = s.Decode(new(json.RawMessage))
+		case key == "mcp_servers", key == "container", key == "url" && under == "source":
+			var raw json.RawMessage
+			if err = s.Decode(&raw); err == nil && string(raw) != "null" && string(raw) != "[]" {
+				err = fmt.Errorf("%s is not allowed: the provider may not reach the web or run code for an agent", key)
+			}
+		default:
+			err = s.value(under, key, depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := s.Token()
+	return err
+}
+
+// allowedType lists what is safe where it can, so that a provider-side tool
+// invented next year is refused too.
+func allowedType(parent, kind string) bool {
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(kind, prefix) })
+	}
+	switch parent {
+	case "tools":
+		// The provider only describes these tools; the agent runs them.
+		return kind == "custom" || starts("bash_2", "text_editor_2", "memory_2", "computer_2")
+	case "source":
+		return kind == "base64" || kind == "text" || kind == "content"
+	}
+	return kind != "image_url" && !starts("web_", "code_execution", "mcp_", "container", "server_tool")
+}
+
+// fold goes through upper case to catch letters such as ſ, which some parsers
+// match with s.
+func fold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
