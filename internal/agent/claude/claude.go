@@ -1,0 +1,108 @@
+// Package claude runs Claude Code as the agent.
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/proxy"
+	"github.com/andon/andon/internal/sandbox"
+)
+
+// Engine runs Claude Code.
+type Engine struct {
+	runner agent.Runner
+
+	mu sync.Mutex
+	// checked holds the commands that have passed Check.
+	checked [][]string
+}
+
+// New makes the engine. If p holds no credential and box is disabled, Claude
+// Code uses its own login.
+func New(box *sandbox.Sandbox, p *proxy.Proxy) *Engine {
+	return &Engine{runner: agent.Runner{Box: box, Proxy: p}}
+}
+
+// Run implements agent.Engine.
+func (e *Engine) Run(ctx context.Context, task agent.Task) (agent.Result, error) {
+	report := agent.NewReporter(task)
+	return report.Finish(e.run(ctx, task, report))
+}
+
+func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporter) (agent.Result, error) {
+	if err := e.checkCredential(); err != nil {
+		return agent.Result{}, err
+	}
+	cmd, err := e.locate(task.Settings)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	ownLogin := !e.runner.Proxy.Held()
+	if ownLogin && task.Settings.BudgetUSD <= 0 {
+		return agent.Result{}, agent.ModelError(&proxy.BudgetError{})
+	}
+	// The system prompt can be larger than an argument may be.
+	system, err := writeTemp(task.System)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("write the system prompt: %w", err)
+	}
+	defer os.Remove(system)
+	args, err := arguments(task, system, ownLogin)
+	if err != nil {
+		return agent.Result{}, err
+	}
+
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	events := newStream(report, task)
+	if ownLogin {
+		events.price, events.giveUp = e.runner.Proxy.CostUSD, stop
+	}
+	stdout := &agent.Lines{Max: maxEvent, Each: events.take}
+	stderr := agent.NewStderr(func(line string) { report.Logf("%s", line) })
+	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, args), append(cmd.Read, system)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(inert(task.Prompt)), stdout, stderr
+	end, err := e.runner.Run(running, task, agent.Program{Command: cmd}, report)
+	stdout.Flush()
+	stderr.Flush()
+
+	result := end.Result
+	if ownLogin {
+		result.CostUSD = events.costUSD()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case running.Err() != nil:
+		return result, context.Cause(running)
+	case errors.Is(err, exec.ErrNotFound):
+		return result, notFound(cmd.Argv[0])
+	case err != nil:
+		return result, err
+	case events.result == nil:
+		return result, errors.Join(end.ModelFailure, stderr.Failure("Claude Code gave no result; it", end.Code))
+	}
+	result.Answer, err = events.outcome(end.ModelFailure)
+	return result, err
+}
+
+func writeTemp(text string) (string, error) {
+	f, err := os.CreateTemp("", "andon-system-*.md")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		os.Remove(f.Name())
+		return "", err
+	}
+	return f.Name(), nil
+}

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/proxy"
+	"github.com/andon/andon/internal/sandbox"
+)
+
+// Runner is the part that engines share: it runs a program in the sandbox and,
+// if a credential is held, behind the model proxy.
+type Runner struct {
+	Box   *sandbox.Sandbox
+	Proxy *proxy.Proxy
+}
+
+// Program is what an engine runs for a task.
+type Program struct {
+	// Command needs no place or model. Its Read is added to the task's.
+	sandbox.Command
+	// KeyVariable is given the placeholder. Empty means the variable that
+	// matches the real credential.
+	KeyVariable string
+}
+
+// Ending is how a program ended.
+type Ending struct {
+	// Result has the metered cost and no answer.
+	Result Result
+	Code   int
+	// ModelFailure is why the program's last request to the model failed, if it did.
+	ModelFailure error
+}
+
+// Run runs program for task. The error is ctx's, the proxy's reason for
+// cutting the program off, or a failure to start it.
+func (r Runner) Run(ctx context.Context, task Task, program Program, report *Reporter) (Ending, error) {
+	cmd := program.Command
+	cmd.Place, cmd.ReadOnly = task.Place, !task.Edit
+	cmd.Read = slices.Concat(task.Place.Read, program.Read, NamedFiles(task.Settings.Command))
+	if !r.Proxy.Held() {
+		exit, err := r.Box.Run(ctx, cmd)
+		return Ending{Result: Result{RefusedHosts: exit.RefusedHosts}, Code: exit.Code}, err
+	}
+
+	running, call := r.Proxy.Open(ctx, task.Settings.BudgetUSD, report.Cost)
+	cmd.Model, cmd.ModelURLVar = call, proxy.VarBaseURL
+	// Blanking them all keeps sandbox.env from handing over a real one.
+	cmd.Env = slices.Concat(cmd.Env, []string{
+		proxy.VarAuthToken + "=", proxy.VarAPIKey + "=", proxy.VarOAuth + "=",
+		cmp.Or(program.KeyVariable, call.Variable()) + "=" + call.Placeholder(),
+	})
+	exit, err := r.Box.Run(running, cmd)
+	cutOff := context.Cause(running)
+	call.Close()
+	if ctx.Err() != nil {
+		err = ctx.Err()
+	} else if cutOff != nil {
+		err = ModelError(cutOff)
+	}
+	return Ending{
+		Result: Result{CostUSD: call.CostUSD(), RefusedHosts: exit.RefusedHosts},
+		Code:   exit.Code, ModelFailure: ModelError(call.Failure()),
+	}, err
+}
+
+// ModelError puts an error from the proxy in this package's terms.
+func ModelError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if budget, ok := errors.AsType[*proxy.BudgetError](err); ok {
+		return &StopError{Stop: StopBudget, Detail: budget.Error()}
+	}
+	if throttle, ok := errors.AsType[*proxy.ThrottleError](err); ok {
+		return &StopError{Stop: StopThrottled, Detail: Printable(throttle.Detail), RetryAfter: throttle.RetryAfter}
+	}
+	return errors.New(Printable(err.Error()))
+}
+
+// Malformed is a StopMalformed error.
+func Malformed(format string, args ...any) error {
+	return &StopError{Stop: StopMalformed, Detail: Printable(fmt.Sprintf(format, args...))}
+}
+
+// InCheckout reports whether a program is named by a relative path, and so
+// cannot be looked for until there is a checkout.
+func InCheckout(program string) bool {
+	return strings.Contains(program, "/") && !filepath.IsAbs(program)
+}
+
+// NamedFiles are the words of a configured command that are files on this
+// machine, such as an interpreter's script. Folders are left to sandbox.read.
+func NamedFiles(argv []string) []string {
+	return slices.DeleteFunc(slices.Clone(argv), func(word string) bool {
+		info, err := os.Stat(word)
+		return !filepath.IsAbs(word) || err != nil || !info.Mode().IsRegular() || strings.HasPrefix(filepath.Clean(word), "/proc/")
+	})
+}
