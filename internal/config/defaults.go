@@ -39,6 +39,11 @@ const (
 	StageReview    Stage = "review"
 )
 
+// AgentStages lists the stages that an agent does.
+func AgentStages() []Stage {
+	return []Stage{StageTriage, StageSpec, StagePlan, StageImplement, StageReview}
+}
+
 // AgentFor is the agent of one stage: stages.<name>, then agent, then the
 // stage's own defaults.
 func (c Config) AgentFor(stage Stage) Agent {

@@ -43,6 +43,8 @@ type Remote struct {
 	Authorization string
 	// DefaultRef is the name under which the remote serves its default branch.
 	DefaultRef string
+	// ObjectFormat is "sha256" for a repository that does not use SHA-1.
+	ObjectFormat string
 }
 
 // IssueQuery names an issue, and the branches whose pull requests belong to it.

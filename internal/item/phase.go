@@ -1,0 +1,84 @@
+package item
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+)
+
+// Phase is a part of an issue that has its own branch and pull request.
+type Phase string
+
+// The phases.
+const (
+	Spec           Phase = "spec"
+	Plan           Phase = "plan"
+	Implementation Phase = "implementation"
+)
+
+// Phases lists every phase, in order.
+func Phases() []Phase { return []Phase{Spec, Plan, Implementation} }
+
+// PhaseOf is the phase that a stage writes, or "" for one that only reads.
+func PhaseOf(stage config.Stage) Phase {
+	for _, phase := range Phases() {
+		if phase.Stage() == stage {
+			return phase
+		}
+	}
+	return ""
+}
+
+// Stage is the stage that writes this phase's change.
+func (p Phase) Stage() config.Stage {
+	if p == Implementation {
+		return config.StageImplement
+	}
+	return config.Stage(p)
+}
+
+// IsDocument reports whether the phase's change is one Markdown file.
+func (p Phase) IsDocument() bool { return p == Spec || p == Plan }
+
+func (p Phase) valid() bool { return slices.Contains(Phases(), p) }
+
+// BranchStem is the name of a phase's branch, less the slug.
+func (p Phase) BranchStem(issue int) string {
+	folder := string(p)
+	if p == Implementation {
+		folder = "impl"
+	}
+	return fmt.Sprintf("%s%s/%d-", forge.BranchPrefix, folder, issue)
+}
+
+// Branch is the name of a phase's branch.
+func (l Ledger) Branch(p Phase) string { return p.BranchStem(l.Issue) + l.Slug }
+
+// Branches lists the branch of every phase; none before the issue starts.
+func (l Ledger) Branches() []string {
+	if !l.Started() {
+		return nil
+	}
+	return []string{l.Branch(Spec), l.Branch(Plan), l.Branch(Implementation)}
+}
+
+// Document is the path of a document phase's file.
+func (l Ledger) Document(p Phase) string {
+	return fmt.Sprintf("docs/andon/%ss/%d-%s.md", p, l.Issue, l.Slug)
+}
+
+// IssueOfBranch is the issue that one of Andon's branches belongs to, or 0.
+func IssueOfBranch(branch string) int {
+	digits, _, _ := strings.Cut(branch[strings.LastIndex(branch, "/")+1:], "-")
+	issue, _ := strconv.Atoi(digits)
+	for _, phase := range Phases() {
+		if issue > 0 && strings.HasPrefix(branch, phase.BranchStem(issue)) {
+			return issue
+		}
+	}
+	return 0
+}

@@ -1,0 +1,60 @@
+package item
+
+import "time"
+
+// Verb is what a person asked for.
+type Verb string
+
+// The verbs. Help stands for a command that is none of the others.
+const (
+	Start   Verb = "run"
+	Approve Verb = "approve"
+	Revise  Verb = "revise"
+	Reply   Verb = "reply"
+	Stop    Verb = "stop"
+	Resume  Verb = "resume"
+	Cancel  Verb = "cancel"
+	Help    Verb = "help"
+)
+
+// Cap names a limit that a person can lift once.
+type Cap string
+
+// The caps.
+const (
+	CapIssue Cap = "issue_usd"
+	CapDay   Cap = "day_usd"
+	CapPulls Cap = "open_prs"
+)
+
+// Signal is something that a person did, and what Andon made of it.
+type Signal struct {
+	// ID is that of the comment, review or label event.
+	ID   string    `json:"id"`
+	Verb Verb      `json:"verb"`
+	By   string    `json:"by"`
+	At   time.Time `json:"at"`
+	Text string    `json:"text,omitempty"`
+	// Ignored says why the signal had no effect.
+	Ignored string `json:"ignored,omitempty"`
+
+	// Phase and Commit are what it applied to.
+	Phase  Phase  `json:"phase,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// TriageOnly is a start that allows nothing beyond triage.
+	TriageOnly bool `json:"triage_only,omitempty"`
+	// Vouches is the digest of the title and body that the person had in view.
+	Vouches string `json:"vouches,omitempty"`
+	Lifts   Lift   `json:"lifts,omitzero"`
+}
+
+// Lift is what resuming does about the particular halt that it answers.
+type Lift struct {
+	Cap Cap `json:"cap,omitempty"`
+	// Pull was closed unmerged, and is to be replaced.
+	Pull int `json:"pull,omitempty"`
+	// Branch was deleted, so the phase starts afresh.
+	Branch bool `json:"branch,omitempty"`
+	// Update merges the base first, in case the fault has been mended there.
+	Update bool `json:"update,omitempty"`
+}

@@ -1,0 +1,54 @@
+package item
+
+import (
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+)
+
+func (e Entry) valid() bool {
+	switch {
+	case e.Signal != nil:
+		return e.Signal.ID != "" && (e.Signal.Phase == "" || e.Signal.Phase.valid())
+	case e.Call != nil:
+		return e.Call.valid()
+	case e.Verification != nil:
+		return isCommit(e.Verification.Commit)
+	case e.Move != nil:
+		m := e.Move
+		return m.Phase.valid() && isCommit(m.Commit) && isCommit(m.Base) &&
+			(m.Adopted == "" || isCommit(m.Adopted)) && (m.Draft == "" || isCommit(m.Draft))
+	case e.Published != nil:
+		return e.Published.Phase.valid() && isCommit(e.Published.Commit)
+	case e.Merged != nil:
+		return e.Merged.Phase.valid()
+	default:
+		return e.Refusal != nil
+	}
+}
+
+func (c Call) valid() bool {
+	if c.CostUSD < 0 || c.ReservedUSD < 0 {
+		return false
+	}
+	if change := c.Change; change != nil && !(isCommit(change.Commit) && isCommit(change.Parent) && isCommit(change.Base)) {
+		return false
+	}
+	answered := c.Outcome == Answered
+	switch c.Stage {
+	case config.StageTriage:
+		return c.Change == nil && answered == (c.Triage != nil)
+	case config.StageReview:
+		return c.Change == nil && answered == (c.Review != nil)
+	default:
+		return PhaseOf(c.Stage).valid() && (!answered || c.Authored != nil && c.Change != nil)
+	}
+}
+
+func isCommit(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+func isSlug(s string) bool {
+	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+}
