@@ -1,0 +1,168 @@
+// Package flow makes every decision. It is pure: given the same snapshot,
+// ledger and configuration it gives the same steps, so events can be lost,
+// repeated or reordered without harm.
+package flow
+
+import (
+	"slices"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+)
+
+// Decide says where an issue stands and what to do next.
+func Decide(s item.Snapshot, l item.Ledger, cfg config.Config) Decision {
+	if s.Busy {
+		l = withoutRunningCalls(l)
+	}
+	d := &decider{s: s, l: l, cfg: cfg, h: l.Replay()}
+	d.signals = d.readSignals()
+	decision := d.decide().after(d.recorded...)
+	decision.Ledger = d.l
+	if d.l.Started() {
+		decision.Route = d.route()
+		decision.Phases = d.phases()
+		decision.Phase = d.phase()
+	}
+	if s.Busy {
+		decision.Steps, decision.Recheck = nil, l.Lease.Expires
+		return decision
+	}
+	decision.AddLabels, decision.RemoveLabels = d.labels(decision)
+	return decision
+}
+
+// Interrupts reports whether the agent or check that is running should end now.
+func Interrupts(s item.Snapshot, l item.Ledger, cfg config.Config) bool {
+	decision := Decide(s, l, cfg)
+	return decision.stopped || decision.WaitsOn == Nobody
+}
+
+// decider holds one decision's inputs, and the entries that it has recorded.
+type decider struct {
+	s        item.Snapshot
+	l        item.Ledger
+	cfg      config.Config
+	h        item.History
+	signals  []item.Signal
+	recorded []Step
+	sawMerge bool
+}
+
+func (d *decider) decide() Decision {
+	if !d.l.Started() {
+		if outside, stays := d.enter(); stays {
+			return outside
+		}
+	}
+	d.recordMerges()
+	for _, signal := range d.signals {
+		if !d.h.Handled[signal.ID] && !signal.At.Before(d.h.StartedAt) {
+			d.handle(signal)
+		}
+	}
+	return d.standing()
+}
+
+// standing applies the rules in order: endings, stops, then the work itself.
+func (d *decider) standing() Decision {
+	if ended, ok := d.ending(); ok {
+		return ended
+	}
+	decision := d.progress()
+	if why, next := d.stop(); why != "" {
+		decision.WaitsOn, decision.Why, decision.Next, decision.Steps = Person, why, next, nil
+		decision.stopped = true
+	}
+	return decision
+}
+
+func (d *decider) ending() (Decision, bool) {
+	var ended Decision
+	switch {
+	case d.h.Work(item.Implementation).Merged != 0:
+		ended = Decision{State: Done, Why: "The change is merged."}
+	case !d.s.Issue.Open:
+		ended = Decision{State: Closed, Why: "The issue is closed. Reopening it picks up the work where it stopped."}
+	case d.h.Cancelled:
+		ended = Decision{State: Cancelled, Why: "A maintainer cancelled the work.", Next: Hint{item.Resume, "pick it up again"}}
+	default:
+		return Decision{}, false
+	}
+	ended.WaitsOn = Nobody
+	if d.s.Archived && len(d.recorded) == 0 {
+		return ended, true
+	}
+	if ended.State != Closed {
+		ended.Steps = d.closePullsOutside(nil)
+	}
+	// Only a merge that is new closes the issue: a person may have reopened it since.
+	justMerged := !d.s.Archived || d.sawMerge
+	ended.Steps = append(ended.Steps, Archive{CloseIssue: ended.State == Done && d.s.Issue.Open && justMerged})
+	return ended, true
+}
+
+// stop says why no work may run, or "".
+func (d *decider) stop() (why string, next Hint) {
+	switch {
+	case d.cfg.Paused:
+		return "Andon is paused in this repository. Set `paused: false` in `" + config.Path + "` to go on.", Hint{}
+	case d.labelHeld(labelBlocked):
+		return "Stopped by the `" + d.label(labelBlocked) + "` label. Remove it to go on.", Hint{}
+	case d.h.Stopped:
+		return "A maintainer stopped the work.", Hint{item.Resume, "go on"}
+	}
+	return "", Hint{}
+}
+
+func (d *decider) progress() Decision {
+	if held, ok := d.triage(); ok {
+		return held
+	}
+	return d.advance(d.phase()).after(d.closePullsOutside(d.phases())...)
+}
+
+func (d *decider) record(entry item.Entry) {
+	entry.At = d.s.Now
+	d.l = d.l.With(entry)
+	d.h = d.l.Replay()
+	d.recorded = append(d.recorded, Record{Entry: entry})
+}
+
+func (d *decider) recordMerges() {
+	for _, phase := range item.Phases() {
+		pull := d.pull(phase)
+		if pull == nil || pull.State != forge.PullMerged || d.h.Work(phase).Merged != 0 {
+			continue
+		}
+		d.sawMerge = true
+		d.record(item.Entry{Merged: &item.Merged{Phase: phase, Pull: pull.Number}})
+		if d.s.Branches[pull.Branch] == pull.Head {
+			d.recorded = append(d.recorded, DeleteBranch{Branch: pull.Branch, Expect: pull.Head})
+		}
+	}
+}
+
+func (d *decider) closePullsOutside(phases []item.Phase) []Step {
+	var steps []Step
+	for _, phase := range item.Phases() {
+		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen && !slices.Contains(phases, phase) {
+			steps = append(steps, ClosePull{Pull: pull.Number})
+		}
+	}
+	return steps
+}
+
+func (d *decider) pull(phase item.Phase) *forge.Pull {
+	return d.s.Pull(d.l.Branch(phase), d.h.Work(phase).Replaced)
+}
+
+// withoutRunningCalls leaves out the calls that the lease's holder has in
+// flight, which would otherwise count as lost.
+func withoutRunningCalls(l item.Ledger) item.Ledger {
+	l.Journal = slices.DeleteFunc(slices.Clone(l.Journal), func(e item.Entry) bool {
+		return e.Call != nil && e.Call.Outcome == "" && l.Lease != nil && e.Call.ID >= l.Lease.FirstCall
+	})
+	return l
+}

@@ -1,0 +1,127 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+)
+
+// ciRecheck is how soon to look at CI again, should its event be lost.
+const ciRecheck = 2 * time.Minute
+
+func (d *decider) gate(phase item.Phase) string {
+	gates := d.cfg.Gates
+	return map[item.Phase]string{item.Spec: gates.Spec, item.Plan: gates.Plan, item.Implementation: gates.Implementation}[phase]
+}
+
+// atGate decides whether a finished phase merges, once the forge shows it.
+func (d *decider) atGate(phase item.Phase, outstanding []Step) Decision {
+	state := map[item.Phase]State{item.Spec: SpecInReview, item.Plan: PlanInReview, item.Implementation: ReviewApproved}[phase]
+	decision := working(state, "Bringing the pull request up to date.", outstanding...)
+	if len(outstanding) == 0 {
+		decision = d.merge(state, phase)
+	}
+	decision.atGate = true
+	return decision
+}
+
+func (d *decider) merge(state State, phase item.Phase) Decision {
+	w, pull := d.h.Work(phase), d.pull(phase)
+	checked := len(d.h.Verifications[w.Head].Checks) > 0
+	checks := d.outsideChecks(pull)
+	if !d.approved(w) {
+		auto := d.gate(phase) == config.GateAuto
+		if !auto || phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0 {
+			return waiting(state, d.ready(phase, checked), item.Approve, "merge it")
+		}
+	}
+	if objector := d.objector(w, pull); objector != "" {
+		return waiting(state, "The merge waits until "+objector+" withdraws their request for changes.", "", "")
+	}
+	if held, ok := d.awaitCI(state, w, pull, checks); ok {
+		return held
+	}
+	// With no CI, Andon's own checks are all the evidence, so they must have
+	// run on the very tree that the merge will make.
+	if len(checks) == 0 && checked && w.Base != d.s.BaseCommit {
+		return d.update(state, phase)
+	}
+	return working(state, fmt.Sprintf("Merging the %s.", noun(phase)), Merge{Phase: phase, Pull: pull.Number, Head: w.Head})
+}
+
+func (d *decider) ready(phase item.Phase, checked bool) string {
+	reviewed := "passed review"
+	if d.labelHeld(labelSkipReview) {
+		reviewed = "was not reviewed, as a maintainer asked"
+	}
+	switch {
+	case phase.IsDocument():
+		return fmt.Sprintf("The %s is ready to read. Work goes on once it is merged.", phase)
+	case checked:
+		return "The change passed the checks and " + reviewed + ". It is yours to merge."
+	}
+	return "The change " + reviewed + ", but the project has no checks, so nothing has run it. It is yours to merge."
+}
+
+// approved reads the approval afresh: the comment or review must still stand,
+// and its author still be trusted.
+func (d *decider) approved(w *item.Work) bool {
+	return w.Approval != nil && slices.ContainsFunc(d.signals, func(s item.Signal) bool {
+		return s.ID == w.Approval.ID && s.Verb == item.Approve
+	})
+}
+
+// objector is a trusted person whose last word is a request for changes.
+func (d *decider) objector(w *item.Work, pull *forge.Pull) string {
+	spoken := map[string]bool{}
+	for _, review := range slices.Backward(pull.Reviews) {
+		login := review.Author.Login
+		if review.Verdict == forge.Commented || spoken[login] || !d.trusted(review.Author) {
+			continue
+		}
+		spoken[login] = true
+		withdrawn := d.approved(w) && w.Approval.By == login && !w.Approval.At.Before(review.At)
+		if review.Verdict == forge.ChangesRequested && !withdrawn {
+			return login
+		}
+	}
+	return ""
+}
+
+// outsideChecks are those of the repository's own CI.
+func (d *decider) outsideChecks(pull *forge.Pull) []forge.Check {
+	return slices.DeleteFunc(slices.Clone(pull.Checks), func(c forge.Check) bool {
+		return c.Name == VerifyStatus || c.Name == ReviewStatus || slices.Contains(d.s.CI.Own, c.Workflow)
+	})
+}
+
+func (d *decider) awaitCI(state State, w *item.Work, pull *forge.Pull, checks []forge.Check) (Decision, bool) {
+	named := func(state forge.CheckState) string {
+		var lines []string
+		for _, check := range checks {
+			if check.State == state {
+				lines = append(lines, strings.TrimSpace("- "+check.Name+" "+check.URL))
+			}
+		}
+		return strings.Join(lines, "\n")
+	}
+	held := Decision{State: state, WaitsOn: CI, Recheck: d.s.Now.Add(ciRecheck)}
+	switch failed, pending := named(forge.CheckFailed), named(forge.CheckPending); {
+	case pull.Head != w.Head:
+		held.Why = "The merge waits for the forge to show the latest commit."
+	case failed != "":
+		held = waiting(state, "CI failed, so Andon will not merge. It merges if a re-run passes.", item.Revise, "have it repaired").withDetail(failed)
+	case pending != "":
+		held.Why, held.Detail = "The merge waits for CI.", pending
+	case len(checks) == 0 && d.s.CI.Configured:
+		held.Why = "The merge waits for CI, which has not started. If its runs need approval, approve them on the pull request."
+	default:
+		return Decision{}, false
+	}
+	return held, true
+}

@@ -1,0 +1,111 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
+)
+
+// handle records a signal together with what it means where the issue now
+// stands, so that replaying the ledger needs no snapshot.
+func (d *decider) handle(signal item.Signal) {
+	now := d.standing()
+	if isAsked(signal) && !now.takesStart && now.State != Cancelled {
+		return
+	}
+	judged := d.judge(signal, now)
+	d.record(item.Entry{Signal: &judged})
+}
+
+func (d *decider) judge(s item.Signal, now Decision) item.Signal {
+	switch {
+	case s.Verb == item.Help:
+		return ignored(s, help(s.Text))
+	case now.State == Closed, now.State == Done && !(s.Verb == item.Revise && d.s.Issue.Open):
+		return ignored(s, "the issue is finished")
+	case s.Verb == item.Stop, s.Verb == item.Cancel:
+		return s
+	case s.Verb == item.Approve && !now.asksVouch:
+		return d.judgeApproval(s)
+	case s.Verb == item.Revise:
+		return d.judgeRevision(s, now)
+	case s.Verb == item.Reply && (now.State == AwaitingInfo || !now.State.Halted()):
+		// Its text joins the conversation, which is all that it needs to do.
+		return s
+	case s.Verb == item.Start && now.takesStart:
+		now.asksVouch = true
+	case s.Verb == item.Start && now.State != Cancelled:
+		return s
+	case !now.State.Halted() && !now.asksVouch && now.State != Cancelled && !d.h.Stopped:
+		return ignored(s, "nothing is stopped")
+	}
+	s.Verb, s.Phase = item.Resume, d.phase()
+	return d.lift(s, now)
+}
+
+// lift makes a signal answer the halt that the issue is in.
+func (d *decider) lift(s item.Signal, now Decision) item.Signal {
+	s.Lifts = now.lifts
+	if pull := d.pull(d.phase()); now.State == Cancelled && pull != nil && pull.State == forge.PullClosed {
+		s.Lifts.Pull = pull.Number
+	}
+	if now.asksVouch {
+		s.Vouches = d.vouch(s)
+	}
+	return s
+}
+
+func (d *decider) judgeRevision(s item.Signal, now Decision) item.Signal {
+	s.Phase = cmp.Or(s.Phase, d.phase())
+	switch phases := d.phases(); {
+	case !slices.Contains(phases, s.Phase):
+		return ignored(s, fmt.Sprintf("this issue's route has no %s", s.Phase))
+	case slices.Index(phases, s.Phase) > slices.Index(phases, d.phase()):
+		return ignored(s, fmt.Sprintf("there is no %s yet", s.Phase))
+	case s.Phase != d.phase():
+		now.lifts = item.Lift{Cap: now.lifts.Cap}
+	}
+	return d.lift(s, now)
+}
+
+// judgeApproval binds an approval to the commit that the person could see.
+func (d *decider) judgeApproval(s item.Signal) item.Signal {
+	phase := d.phase()
+	w, pull := d.h.Work(phase), d.pull(phase)
+	// Approving again is how one retries a merge that was refused.
+	unrefused := *d
+	unrefused.h.Refusal = nil
+	switch now := unrefused.progress(); {
+	case pull == nil || pull.State != forge.PullOpen || s.Phase != "" && s.Phase != phase:
+		return ignored(s, "there is no open pull request to approve")
+	case d.s.Branches[pull.Branch] != w.Head, s.Commit != "" && s.Commit != w.Head && s.Commit != w.Origin,
+		s.Commit == "" && s.At.Before(w.PublishedAt.Truncate(time.Second)):
+		return ignored(s, "the branch has changed, and an approval holds for one commit only")
+	case !now.atGate && now.State != InReview:
+		return ignored(s, "the change has not passed its checks and review")
+	}
+	s.Phase, s.Commit = phase, w.Head
+	return s
+}
+
+func ignored(s item.Signal, why string) item.Signal {
+	s.Ignored = why
+	return s
+}
+
+func help(word string) string {
+	var verbs []string
+	for _, verb := range Verbs() {
+		verbs = append(verbs, string(verb))
+	}
+	if nearest := text.Nearest(word, verbs); nearest != "" {
+		return fmt.Sprintf("there is no such command (did you mean `%s`?)", nearest)
+	}
+	return "the commands are " + strings.Join(verbs, ", ")
+}

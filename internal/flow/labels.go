@@ -1,0 +1,129 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+)
+
+// The labels that people add, less the prefix.
+const (
+	labelBlocked    = "blocked"
+	labelRevise     = "revise"
+	labelSkipReview = "skip-review"
+)
+
+// Colours say whose turn it is.
+const (
+	colorWorking = "1d76db"
+	colorPerson  = "fbca04"
+	colorTrouble = "d93f0b"
+	colorDone    = "0e8a16"
+	colorFact    = "ededed"
+)
+
+// StateLabel is the label of a state, less the prefix; ok is false if it has none.
+func StateLabel(state State) (label forge.Label, ok bool) {
+	if state.Failed() {
+		return forge.Label{Name: string(state), Color: colorTrouble, Description: "A stage failed. Remove this label to try again"}, true
+	}
+	label, ok = map[State]forge.Label{
+		Triaging:       {Color: colorWorking, Description: "Andon is reading the issue"},
+		Triaged:        {Color: colorPerson, Description: "Triaged, and waiting for a maintainer to start the work"},
+		AwaitingInfo:   {Color: colorPerson, Description: "Andon has questions. Reply, or remove this label"},
+		Specifying:     {Color: colorWorking, Description: "Andon is writing the spec"},
+		SpecInReview:   {Color: colorPerson, Description: "The spec waits to be merged"},
+		Planning:       {Color: colorWorking, Description: "Andon is writing the plan"},
+		PlanInReview:   {Color: colorPerson, Description: "The plan waits to be merged"},
+		Implementing:   {Color: colorWorking, Description: "Andon is writing or checking the change"},
+		InReview:       {Color: colorWorking, Description: "Andon is reviewing the change"},
+		ReviewApproved: {Color: colorPerson, Description: "The change passed review and waits to be merged"},
+		ReviewStuck:    {Color: colorTrouble, Description: "Review findings remain. Remove this label for more fix rounds"},
+		NeedsHuman:     {Color: colorTrouble, Description: "Andon needs a decision. Remove this label to go on"},
+		Done:           {Color: colorDone, Description: "Merged"},
+	}[state]
+	label.Name = string(state)
+	return label, ok
+}
+
+func (d *decider) label(word string) string { return d.cfg.Labels.Prefix + ":" + word }
+
+// labelWord is a label's name less the prefix; "" and false without the prefix.
+func labelWord(name string, cfg config.Config) (string, bool) {
+	if word, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(cfg.Labels.Prefix)+":"); ok {
+		return word, true
+	}
+	return "", false
+}
+
+func (d *decider) hasLabel(name string) bool {
+	return slices.ContainsFunc(d.s.Issue.Labels, func(label string) bool { return strings.EqualFold(label, name) })
+}
+
+// labelHeld reports whether the last trusted person to touch a label added it.
+// A label that is deleted from the repository leaves no event, and is not held.
+func (d *decider) labelHeld(word string) bool {
+	name := d.label(word)
+	removedByStranger := false
+	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
+		switch {
+		case !strings.EqualFold(event.Label, name):
+		case d.trusted(event.By):
+			return event.Added && (d.hasLabel(name) || removedByStranger)
+		case !event.Added:
+			removedByStranger = true
+		}
+	}
+	return false
+}
+
+// labels is what to change so that the issue's labels show the decision. Only
+// Andon's own vocabulary is ever added or removed.
+func (d *decider) labels(decision Decision) (add []forge.Label, remove []string) {
+	if decision.State == NotStarted {
+		return nil, nil
+	}
+	var want []forge.Label
+	if label, ok := StateLabel(decision.State); ok {
+		label.Name = d.label(label.Name)
+		want = append(want, label)
+	}
+	if decision.Route != "" {
+		want = append(want, forge.Label{Name: d.label(string(decision.Route)), Color: colorFact, Description: "The issue's route. Add another route's label to change it"})
+	}
+	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
+		types, sizes := d.cfg.Labels.Type, d.cfg.Labels.Size
+		want = append(want, d.factLabel(string(call.Triage.Type), map[string]string{
+			"feature": types.Feature, "bug": types.Bug, "improvement": types.Improvement, "chore": types.Chore,
+		})...)
+		want = append(want, d.factLabel(string(call.Triage.Size), map[string]string{
+			"xs": sizes.XS, "s": sizes.S, "m": sizes.M, "l": sizes.L, "xl": sizes.XL,
+		})...)
+	}
+	for _, name := range d.s.Issue.Labels {
+		word, _ := labelWord(name, d.cfg)
+		_, isState := StateLabel(State(word))
+		otherRoute := decision.Route != "" && slices.Contains(routes(), item.Route(word)) && item.Route(word) != decision.Route
+		if isState && State(word) != decision.State || otherRoute || word == labelRevise {
+			remove = append(remove, name)
+		}
+	}
+	return slices.DeleteFunc(want, func(l forge.Label) bool { return d.hasLabel(l.Name) }), remove
+}
+
+// factLabel is triage's type or size, unless the issue has or had one of the
+// set: people's corrections stand.
+func (d *decider) factLabel(choice string, names map[string]string) []forge.Label {
+	for _, name := range names {
+		if d.hasLabel(name) || slices.ContainsFunc(d.s.Issue.LabelEvents, func(e forge.LabelEvent) bool { return strings.EqualFold(e.Label, name) }) {
+			return nil
+		}
+	}
+	if names[choice] == "" {
+		return nil
+	}
+	return []forge.Label{{Name: names[choice], Color: colorFact}}
+}

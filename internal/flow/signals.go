@@ -1,0 +1,150 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
+)
+
+// maxSignalText bounds what one signal adds to the ledger and to a prompt.
+const maxSignalText = 32 << 10
+
+// readSignals lists all that trusted people have done, oldest first.
+func (d *decider) readSignals() []item.Signal {
+	signals := slices.Concat(d.commentSignals(d.s.Issue.Comments, ""), d.labelSignals())
+	for _, pull := range d.s.Issue.Pulls {
+		for _, phase := range item.Phases() {
+			if pull.Branch == d.l.Branch(phase) {
+				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase))
+			}
+		}
+	}
+	if d.s.Asked {
+		signals = append(signals, item.Signal{ID: askedID + d.s.Now.Format(time.RFC3339Nano), Verb: item.Start, By: d.s.Viewer, At: d.s.Now})
+	}
+	slices.SortStableFunc(signals, func(a, b item.Signal) int { return a.At.Compare(b.At) })
+	return signals
+}
+
+const askedID = "asked:"
+
+func isAsked(s item.Signal) bool { return strings.HasPrefix(s.ID, askedID) }
+
+// Verbs lists the commands that a comment can give.
+func Verbs() []item.Verb {
+	return []item.Verb{item.Start, item.Approve, item.Revise, item.Reply, item.Stop, item.Resume, item.Cancel}
+}
+
+// command reads the verb and text of a comment, whoever wrote it.
+func command(c forge.Comment) (item.Signal, bool) {
+	word, argument, ok := text.Command(c.Body)
+	if !ok || item.FindMarker(c.Body).Kind != "" {
+		return item.Signal{}, false
+	}
+	signal := item.Signal{ID: c.ID, Verb: item.Verb(word), By: c.Author.Login, At: c.At, Text: text.Cut(argument, maxSignalText)}
+	switch {
+	case word == "fix":
+		signal.Verb = item.Revise
+	case word == "retry":
+		signal.Verb = item.Resume
+	case word == "start":
+		signal.Verb = item.Start
+	case !slices.Contains(Verbs(), signal.Verb):
+		signal.Verb, signal.Text = item.Help, text.Line(word, 40)
+	}
+	if signal.Verb == item.Revise {
+		signal.Phase, signal.Text = stageOption(signal.Text)
+	}
+	return signal, true
+}
+
+// IsPhaseName reports whether revise's --stage option takes name.
+func IsPhaseName(name string) bool {
+	phase, rest := stageOption("--stage " + name)
+	return phase != "" && rest == ""
+}
+
+// stageOption takes a leading "--stage NAME" off a revise command.
+func stageOption(argument string) (item.Phase, string) {
+	for _, phase := range item.Phases() {
+		for _, name := range []string{string(phase), string(phase.Stage())} {
+			for _, option := range []string{"--stage " + name, "--stage=" + name} {
+				if len(argument) >= len(option) && strings.EqualFold(argument[:len(option)], option) {
+					return phase, strings.TrimSpace(argument[len(option):])
+				}
+			}
+		}
+	}
+	return "", argument
+}
+
+func (d *decider) commentSignals(comments []forge.Comment, phase item.Phase) []item.Signal {
+	var signals []item.Signal
+	for _, comment := range comments {
+		if signal, ok := command(comment); ok && d.trustedComment(comment) {
+			if signal.Phase == "" {
+				signal.Phase = phase
+			}
+			signals = append(signals, signal)
+		}
+	}
+	return signals
+}
+
+// labelSignals reads each label's latest event only: an earlier one has been
+// taken back.
+func (d *decider) labelSignals() []item.Signal {
+	shown, _ := d.shown()
+	var signals []item.Signal
+	seen := map[string]bool{}
+	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
+		name := strings.ToLower(event.Label)
+		if seen[name] || !d.trusted(event.By) {
+			continue
+		}
+		seen[name] = true
+		signal := item.Signal{ID: event.ID, By: event.By.Login, At: event.At}
+		word, _ := labelWord(name, d.cfg)
+		switch present := d.hasLabel(name); {
+		case event.Added && present && strings.EqualFold(name, d.cfg.Trigger.Label):
+			signal.Verb = item.Start
+		case event.Added && present && word == labelRevise:
+			signal.Verb = item.Revise
+		// Andon removes a state's label only after its comment has moved on,
+		// so this removal is a person's even if the two share a login.
+		case !event.Added && !present && shown.Halted() && State(word) == shown:
+			signal.Verb = item.Resume
+		default:
+			continue
+		}
+		signals = append(signals, signal)
+	}
+	return signals
+}
+
+func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal {
+	if pull.State != forge.PullOpen {
+		return nil
+	}
+	var signals []item.Signal
+	for _, review := range pull.Reviews {
+		signal := item.Signal{ID: review.ID, By: review.Author.Login, At: review.At, Phase: phase, Commit: review.Commit}
+		switch {
+		case !d.trusted(review.Author) || item.FindMarker(review.Body).Kind != "":
+			continue
+		case review.Verdict == forge.ChangesRequested:
+			signal.Verb, signal.Text = item.Revise, text.Cut(review.Body, maxSignalText)
+		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:
+			signal.Verb = item.Approve
+		default:
+			continue
+		}
+		signals = append(signals, signal)
+	}
+	return signals
+}

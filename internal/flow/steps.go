@@ -1,0 +1,194 @@
+package flow
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
+)
+
+// Step is one thing to do, as data. Its String is what --dry-run prints. A
+// step whose result must be seen (Work, Verify, Update, Adopt, Merge) is
+// always a decision's last.
+type Step interface {
+	fmt.Stringer
+	step()
+}
+
+// Record adds an entry to the ledger.
+type Record struct{ Entry item.Entry }
+
+// Work runs agent calls, in parallel if there are several.
+type Work struct {
+	Stage config.Stage
+	// Calls are reserved in the ledger before they start.
+	Calls []item.Call
+	// Checkout is the commit to work in. A change to it becomes a child of
+	// Parent. Base is the commit of the base branch that both include.
+	Checkout, Parent, Base string
+	// Head is the finished change that is being repaired, if there is one.
+	Head  string
+	Brief Brief
+}
+
+// Brief is all that an agent is told about the issue.
+type Brief struct {
+	Issue        int
+	Conversation Conversation
+	Triage       *item.Triage
+	// Insisted means that a maintainer wants work to go on despite triage.
+	Insisted bool
+	// Documents are the paths of the agreed spec and plan; Document is the
+	// one to write.
+	Documents []string
+	Document  string
+	// Earlier are the author's accounts of the change so far, of which the
+	// last Amends are in the commit that this call replaces.
+	Earlier []item.Authored
+	Amends  int
+	// Unfinished means that the checkout holds an interrupted call's work.
+	Unfinished bool
+	// Malformed says, by lens, what was wrong with the previous answer.
+	Malformed map[string]string
+
+	Failure             *item.Check
+	Findings            []review.Finding
+	Requests            []item.Signal
+	Protected, Withheld []string
+}
+
+// Verify runs the checks that Base defines on a clean checkout of Commit.
+type Verify struct{ Commit, Base string }
+
+// Update merges the base branch, at Onto, into a phase's head.
+type Update struct {
+	Phase      item.Phase
+	Head, Onto string
+}
+
+// Adopt takes over a head that a person moved. If Unpublished is set, the
+// change from Parent to it is carried over where it applies cleanly.
+type Adopt struct {
+	Phase               item.Phase
+	Theirs              string
+	Parent, Unpublished string
+	IsDraft             bool
+}
+
+// Publish moves a branch from Expect to Commit, in one push with the ledger.
+type Publish struct {
+	Phase                  item.Phase
+	Branch, Commit, Expect string
+}
+
+// DeleteBranch removes a merged branch, if it is still at Expect.
+type DeleteBranch struct{ Branch, Expect string }
+
+// Propose opens a phase's pull request, or if Pull is set brings it up to date.
+type Propose struct {
+	Phase    item.Phase
+	Pull     int
+	Commit   string
+	Evidence Evidence
+}
+
+// Evidence is how far a pull request's head has come.
+type Evidence string
+
+// The levels of evidence. A pull request is a draft below Complete.
+const (
+	Failing  Evidence = "failing"
+	Verified Evidence = "verified"
+	Complete Evidence = "complete"
+)
+
+// Stamp is what the pull request's marker says once the step is done.
+func (p Propose) Stamp() string { return p.Commit + "-" + string(p.Evidence) }
+
+// Status sets a commit status on the implementation's head.
+type Status struct {
+	Commit string
+	Check  forge.Check
+}
+
+// Review posts a round as one review of Commit.
+type Review struct {
+	Pull   int
+	Commit string
+	Round  review.Round
+}
+
+// Merge merges a pull request, if it still ends at Head.
+type Merge struct {
+	Phase item.Phase
+	Pull  int
+	Head  string
+}
+
+// ClosePull closes a pull request that is no longer wanted.
+type ClosePull struct{ Pull int }
+
+// Archive folds the ledger into the archive, after closing the issue if asked.
+type Archive struct{ CloseIssue bool }
+
+func (Record) step()       {}
+func (Work) step()         {}
+func (Verify) step()       {}
+func (Update) step()       {}
+func (Adopt) step()        {}
+func (Publish) step()      {}
+func (DeleteBranch) step() {}
+func (Propose) step()      {}
+func (Status) step()       {}
+func (Review) step()       {}
+func (Merge) step()        {}
+func (ClosePull) step()    {}
+func (Archive) step()      {}
+
+func (s Record) String() string {
+	if signal := s.Entry.Signal; signal != nil {
+		return fmt.Sprintf("record %s from %s", signal.Verb, signal.By)
+	}
+	return fmt.Sprintf("record the merge of #%d", s.Entry.Merged.Pull)
+}
+
+func (s Work) String() string {
+	var lenses []string
+	var reserved float64
+	for _, call := range s.Calls {
+		lenses, reserved = append(lenses, call.Lens), reserved+call.ReservedUSD
+	}
+	if s.Stage == config.StageReview {
+		return fmt.Sprintf("run the review agents (%s), spending at most $%.2f", strings.Join(lenses, ", "), reserved)
+	}
+	return fmt.Sprintf("run the %s agent, spending at most $%.2f", s.Stage, reserved)
+}
+
+func (s Propose) String() string {
+	if s.Pull == 0 {
+		return fmt.Sprintf("open the %s's pull request", s.Phase)
+	}
+	return fmt.Sprintf("update pull request #%d", s.Pull)
+}
+
+func (s Archive) String() string {
+	if s.CloseIssue {
+		return "close the issue and archive its ledger"
+	}
+	return "archive the ledger"
+}
+
+func (s Verify) String() string { return fmt.Sprintf("run the checks on %.7s", s.Commit) }
+func (s Update) String() string {
+	return fmt.Sprintf("merge the base (%.7s) into %.7s", s.Onto, s.Head)
+}
+func (s Adopt) String() string        { return fmt.Sprintf("adopt %.7s, which a person pushed", s.Theirs) }
+func (s Publish) String() string      { return fmt.Sprintf("push %.7s to %s", s.Commit, s.Branch) }
+func (s DeleteBranch) String() string { return "delete the branch " + s.Branch }
+func (s Status) String() string       { return fmt.Sprintf("set %s to %s", s.Check.Name, s.Check.State) }
+func (s Review) String() string       { return fmt.Sprintf("post the review on #%d", s.Pull) }
+func (s Merge) String() string        { return fmt.Sprintf("merge #%d at %.7s", s.Pull, s.Head) }
+func (s ClosePull) String() string    { return fmt.Sprintf("close #%d", s.Pull) }

@@ -1,0 +1,75 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+)
+
+func (d *decider) trusted(actor forge.Actor) bool {
+	if actor.Bot {
+		return slices.ContainsFunc(d.cfg.Trigger.Bots, func(name string) bool {
+			return strings.EqualFold(strings.TrimSuffix(name, "[bot]")+"[bot]", actor.Login)
+		})
+	}
+	return actor.Login != "" && d.s.Roles[actor.Login] >= forge.ParseRole(d.cfg.Trigger.MinPermission)
+}
+
+// trustedComment requires whoever last edited it to be trusted too.
+func (d *decider) trustedComment(c forge.Comment) bool {
+	return d.trusted(c.Author) && (c.Edited == nil || d.trusted(c.Edited.By))
+}
+
+func lastWritten(c forge.Comment) time.Time {
+	if c.Edited != nil {
+		return c.Edited.At
+	}
+	return c.At
+}
+
+// People lists the logins whose role a decision about the issue could depend
+// on. Each costs a request, so those who plainly cannot matter are left out.
+func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
+	var logins []string
+	add := func(actor forge.Actor) {
+		if !actor.Bot && actor.Login != "" && !slices.Contains(logins, actor.Login) {
+			logins = append(logins, actor.Login)
+		}
+	}
+	// What was written before the vouch is admitted whoever wrote it.
+	vouched := l.Replay().Vouch.At
+	addComments := func(comments []forge.Comment) {
+		for _, comment := range comments {
+			_, isCommand := command(comment)
+			if isCommand || l.Started() && !lastWritten(comment).Before(vouched) && item.FindMarker(comment.Body).Kind == "" {
+				add(comment.Author)
+				if comment.Edited != nil {
+					add(comment.Edited.By)
+				}
+			}
+		}
+	}
+	add(issue.Author)
+	for _, edit := range issue.Edits {
+		add(edit.By)
+	}
+	for _, event := range issue.LabelEvents {
+		if _, ours := labelWord(event.Label, cfg); ours || strings.EqualFold(event.Label, cfg.Trigger.Label) {
+			add(event.By)
+		}
+	}
+	addComments(issue.Comments)
+	for _, pull := range issue.Pulls {
+		addComments(pull.Comments)
+		for _, review := range pull.Reviews {
+			if review.Verdict != forge.Commented {
+				add(review.Author)
+			}
+		}
+	}
+	return logins
+}

@@ -1,0 +1,85 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+)
+
+// Wakes is the issue that an event could move, or 0. It looks at the payload
+// alone, so that the many events which need nothing cost no request. The
+// repository's configuration is not known yet, so any label prefix is taken
+// for Andon's.
+func Wakes(e forge.Event, startLabel string) int {
+	issue := e.Number
+	if e.OnPull || e.Kind == forge.EventChecked {
+		issue = item.IssueOfBranch(e.Branch)
+		if marker := item.FindMarker(e.Body); e.Kind == forge.EventCommented && marker.Kind == item.MarkPull {
+			issue = marker.Issue
+		}
+	}
+	if issue == 0 || !matters(e, startLabel) {
+		return 0
+	}
+	return issue
+}
+
+func matters(e forge.Event, startLabel string) bool {
+	inState := func(is func(State) bool) bool {
+		return slices.ContainsFunc(e.Labels, func(name string) bool { return is(State(anyPrefixWord(name))) })
+	}
+	asking := inState(func(s State) bool { return s == AwaitingInfo })
+	word := anyPrefixWord(e.Label)
+	switch e.Kind {
+	case forge.EventOpened:
+		return !e.OnPull
+	case forge.EventEdited:
+		return asking
+	case forge.EventClosed:
+		return e.OnPull || inState(func(s State) bool { _, ok := StateLabel(s); return ok && s != Done })
+	case forge.EventLabeled:
+		return strings.EqualFold(e.Label, startLabel) || slices.Contains(routes(), item.Route(word)) ||
+			word == labelBlocked || word == labelRevise || word == labelSkipReview
+	case forge.EventUnlabeled:
+		return State(word).Halted() || word == labelBlocked || word == labelSkipReview
+	case forge.EventCommented:
+		_, isCommand := command(e.Comment)
+		return isCommand || asking && item.FindMarker(e.Comment.Body).Kind == ""
+	case forge.EventReopened, forge.EventPushed, forge.EventReviewed, forge.EventChecked:
+		return true
+	}
+	return false
+}
+
+func anyPrefixWord(label string) string {
+	_, word, _ := strings.Cut(strings.ToLower(label), ":")
+	return word
+}
+
+// Visible reports whether a read of the issue shows what the event told of.
+// Reads can lag behind events by a moment.
+func Visible(e forge.Event, issue forge.Issue) bool {
+	onPull := func(shows func(forge.Pull) bool) bool {
+		return slices.ContainsFunc(issue.Pulls, func(p forge.Pull) bool { return p.Number == e.Number && shows(p) })
+	}
+	has := func(comments []forge.Comment) bool {
+		return slices.ContainsFunc(comments, func(c forge.Comment) bool { return c.ID == e.Comment.ID })
+	}
+	switch e.Kind {
+	case forge.EventCommented:
+		return has(issue.Comments) || onPull(func(p forge.Pull) bool { return has(p.Comments) })
+	case forge.EventLabeled, forge.EventUnlabeled:
+		return e.OnPull || slices.ContainsFunc(issue.LabelEvents, func(l forge.LabelEvent) bool {
+			return strings.EqualFold(l.Label, e.Label) && l.Added == (e.Kind == forge.EventLabeled)
+		})
+	case forge.EventClosed, forge.EventReopened:
+		open := e.Kind == forge.EventReopened
+		if e.OnPull {
+			return onPull(func(p forge.Pull) bool { return (p.State == forge.PullOpen) == open })
+		}
+		return issue.Open == open
+	}
+	return true
+}
