@@ -1,0 +1,130 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// Mirror is Andon's private copy of a remote repository. Processes on one
+// machine can share it.
+type Mirror struct {
+	Repo
+	remote forge.Remote
+}
+
+// OpenMirror opens the mirror in dir, making it if need be.
+func OpenMirror(ctx context.Context, dir string, remote forge.Remote, environ []string) (*Mirror, error) {
+	m := &Mirror{Repo: Repo{Dir: dir, env: cleanEnv(environ)}, remote: remote}
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return m, err
+	}
+	// It is made aside and moved into place, so nobody sees half a repository.
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return nil, err
+	}
+	fresh, err := os.MkdirTemp(filepath.Dir(dir), "new-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(fresh)
+	if _, err := (Repo{Dir: fresh, env: m.env}).line(ctx, "init", "--bare", "--quiet", "--template=", "--object-format="+m.objectFormat()); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(fresh, dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Mirror) objectFormat() string { return cmp.Or(m.remote.ObjectFormat, "sha1") }
+
+const (
+	fetched = "refs/fetched/"
+	// DefaultTip is the key, in what Fetch returns, of the default branch.
+	DefaultTip = "HEAD"
+)
+
+// Fetch brings the default branch and every ref that starts with one of the
+// prefixes up to date, and returns them by their names on the remote.
+func (m *Mirror) Fetch(ctx context.Context, prefixes ...string) (map[string]string, error) {
+	args := []string{
+		"fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--no-auto-maintenance", "--", m.remote.URL, "+" + m.remote.DefaultRef + ":" + fetched + DefaultTip,
+	}
+	for _, prefix := range prefixes {
+		args = append(args, "+"+prefix+"*:"+fetched+prefix+"*")
+	}
+	lock := flock.New(filepath.Join(m.Dir, "fetch.lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if _, err := m.run(ctx, m.reach(args)); err != nil {
+		return nil, err
+	}
+	local, err := m.Refs(ctx, fetched)
+	refs := map[string]string{}
+	for name, commit := range local {
+		name = strings.TrimPrefix(name, fetched)
+		if name == DefaultTip || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+			refs[name] = commit
+		}
+	}
+	return refs, err
+}
+
+// RefMove moves a remote ref from Old to New. Empty means that there is no ref.
+type RefMove struct {
+	Ref, Old, New string
+}
+
+// Push makes all the moves or none, and none unless each ref is at its Old.
+func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
+	args := []string{"push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
+	if filepath.IsAbs(m.remote.URL) {
+		// A branch that the user has checked out is updated only if their files are clean.
+		args = append(args, "--receive-pack=git -c core.hooksPath=/dev/null -c receive.autogc=false -c receive.denyCurrentBranch=updateInstead receive-pack")
+	}
+	var refspecs []string
+	for _, move := range moves {
+		args = append(args, fmt.Sprintf("--force-with-lease=%s:%s", move.Ref, move.Old))
+		refspecs = append(refspecs, move.New+":"+move.Ref)
+	}
+	_, err := m.run(ctx, m.reach(slices.Concat(args, []string{"--", m.remote.URL}, refspecs)))
+	return err
+}
+
+// reach is a call that talks to the remote. The credential travels in the
+// environment, so it is neither on disk nor in a process listing.
+func (m *Mirror) reach(args []string) call {
+	settings := [][2]string{{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "120"}}
+	if m.remote.Authorization != "" {
+		header := "http." + m.remote.URL + ".extraHeader"
+		settings = append(settings, [][2]string{{header, ""}, {header, "Authorization: " + m.remote.Authorization}, {"credential.helper", ""}}...)
+	}
+	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", len(settings))}
+	for i, setting := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	return call{args: args, env: env, userConfig: true}
+}
+
+// Tidy packs the mirror if it has gathered many loose objects.
+func (m *Mirror) Tidy(ctx context.Context) error {
+	_, err := m.run(ctx, call{args: []string{"gc", "--auto", "--quiet"}, env: []string{
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=gc.autoDetach", "GIT_CONFIG_VALUE_0=false",
+	}})
+	return err
+}

@@ -1,0 +1,181 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Refs maps each ref under the prefixes to its commit.
+func (r Repo) Refs(ctx context.Context, prefixes ...string) (map[string]string, error) {
+	out, err := r.line(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname)"}, prefixes...)...)
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		name, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		refs[name] = commit
+	}
+	return refs, err
+}
+
+// Read gives the content of each object, named by id or as COMMIT:PATH. One
+// that is missing, or is a folder, gives nil.
+func (r Repo) Read(ctx context.Context, names ...string) ([][]byte, error) {
+	contents := make([][]byte, len(names))
+	if len(names) == 0 {
+		return contents, nil
+	}
+	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch"}, stdin: []byte(strings.Join(names, "\n") + "\n")})
+	if err != nil {
+		return nil, err
+	}
+	for i := range names {
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		out = rest
+		fields := strings.Fields(string(header))
+		if len(fields) != 3 {
+			continue
+		}
+		if size, err := strconv.Atoi(fields[2]); err == nil && size < len(rest) {
+			if fields[1] != "tree" {
+				contents[i] = rest[:size:size]
+			}
+			out = rest[size+1:]
+		}
+	}
+	return contents, nil
+}
+
+// File is a path and its new content. Nil content removes it.
+type File struct {
+	Path    string
+	Content []byte
+}
+
+// CommitFiles makes a commit that differs from parent in the given files. An
+// empty parent makes a root commit.
+func (r Repo) CommitFiles(ctx context.Context, parent, message string, files ...File) (string, error) {
+	// fast-import does in one process what would otherwise take one per object.
+	ref := scratchRef()
+	var in bytes.Buffer
+	fmt.Fprintf(&in, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\ndata %d\n%s\n", ref, authorName, authorEmail, time.Now().Unix(), len(message), message)
+	if parent != "" {
+		fmt.Fprintf(&in, "from %s\n", parent)
+	}
+	for _, file := range files {
+		if file.Content == nil {
+			fmt.Fprintf(&in, "D %s\n", file.Path)
+		} else {
+			fmt.Fprintf(&in, "M 100644 inline %s\ndata %d\n%s\n", file.Path, len(file.Content), file.Content)
+		}
+	}
+	fmt.Fprintf(&in, "\nget-mark :1\nreset %s\n\n", ref)
+	out, err := r.run(ctx, call{args: []string{"fast-import", "--quiet"}, stdin: in.Bytes()})
+	return strings.TrimSpace(string(out)), err
+}
+
+func scratchRef() string { return "refs/scratch/" + rand.Text() }
+
+// Commit makes a commit of a tree.
+func (r Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	out, err := r.run(ctx, call{args: args, stdin: []byte(message)})
+	return strings.TrimSpace(string(out)), err
+}
+
+// Trees gives the tree of each commit.
+func (r Repo) Trees(ctx context.Context, commits ...string) ([]string, error) {
+	args := []string{"rev-parse"}
+	for _, commit := range commits {
+		args = append(args, commit+"^{tree}")
+	}
+	out, err := r.line(ctx, args...)
+	return strings.Fields(out), err
+}
+
+// IsAncestor reports whether ancestor is commit or is in its history.
+func (r Repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
+	_, err := r.line(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	if exitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MergeBase is the latest commit that both have, or "" if they share none.
+func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	base, err := r.line(ctx, "merge-base", a, b)
+	if exitCode(err) == 1 {
+		return "", nil
+	}
+	return base, err
+}
+
+// MergeTree merges two commits without a checkout. If files conflict it lists
+// them, and the tree has conflict markers.
+func (r Repo) MergeTree(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	out, err := r.run(ctx, call{args: []string{"merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z", ours, theirs}})
+	fields := splitNul(out)
+	switch {
+	case len(fields) > 0 && (err == nil || exitCode(err) == 1):
+		return fields[0], fields[1:], nil
+	case exitCode(err) == 129:
+		return "", nil, fmt.Errorf("merging needs git 2.38 or later; upgrade git (%w)", err)
+	}
+	return "", nil, err
+}
+
+// Rebase applies the change from parent to commit onto another commit. It
+// gives "" if the change does not apply cleanly.
+func (r Repo) Rebase(ctx context.Context, parent, commit, onto string) (string, error) {
+	// A stand-in child of parent makes parent the merge base, whatever onto's history.
+	standIn, err := r.Commit(ctx, onto+"^{tree}", "stand-in", parent)
+	if err != nil {
+		return "", err
+	}
+	tree, conflicts, err := r.MergeTree(ctx, standIn, commit)
+	if err != nil || len(conflicts) > 0 {
+		return "", err
+	}
+	message, err := r.line(ctx, "log", "-1", "--format=%B", commit)
+	if err != nil {
+		return "", err
+	}
+	return r.Commit(ctx, tree, message+"\n", onto)
+}
+
+// Bundle packs the tips, leaving out all that the bases have.
+func (r Repo) Bundle(ctx context.Context, tips, bases []string) ([]byte, error) {
+	args := []string{"bundle", "create", "--quiet", "-"}
+	var create, remove strings.Builder
+	for _, tip := range tips {
+		ref := scratchRef()
+		args = append(args, ref)
+		fmt.Fprintf(&create, "create %s %s\n", ref, tip)
+		fmt.Fprintf(&remove, "delete %s\n", ref)
+	}
+	for _, base := range bases {
+		args = append(args, "^"+base)
+	}
+	if _, err := r.run(ctx, call{args: []string{"update-ref", "--stdin"}, stdin: []byte(create.String())}); err != nil {
+		return nil, err
+	}
+	bundle, err := r.run(ctx, call{args: args})
+	if err != nil {
+		return nil, err
+	}
+	_, err = r.run(ctx, call{args: []string{"update-ref", "--stdin"}, stdin: []byte(remove.String())})
+	return bundle, err
+}
+
+// Unbundle adds a bundle's objects to the repository.
+func (r Repo) Unbundle(ctx context.Context, bundle []byte) error {
+	_, err := r.run(ctx, call{args: []string{"bundle", "unbundle", "/dev/stdin"}, stdin: bundle})
+	return err
+}

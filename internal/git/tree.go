@@ -1,0 +1,139 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// FS is a read-only view of a commit's files. Folders are listed when first
+// needed. It is not safe for concurrent use.
+func (r Repo) FS(ctx context.Context, commit string) fs.FS {
+	return &treeFS{ctx: ctx, repo: r, root: entry{name: ".", mode: fs.ModeDir, id: commit}, listed: map[string][]entry{}}
+}
+
+type treeFS struct {
+	ctx    context.Context
+	repo   Repo
+	root   entry
+	listed map[string][]entry
+}
+
+// maxLinks bounds a chain of symbolic links, such as CLAUDE.md to AGENTS.md.
+const maxLinks = 8
+
+func (t *treeFS) Open(name string) (fs.File, error) {
+	found, err := t.find(name, maxLinks)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return &treeFile{fs: t, entry: found}, nil
+}
+
+func (t *treeFS) find(name string, links int) (entry, error) {
+	if name == "." {
+		return t.root, nil
+	}
+	if !fs.ValidPath(name) || links == 0 {
+		return entry{}, fs.ErrNotExist
+	}
+	parent, err := t.find(path.Dir(name), links)
+	if err != nil {
+		return entry{}, err
+	}
+	entries, err := t.list(parent)
+	if err != nil {
+		return entry{}, err
+	}
+	at := slices.IndexFunc(entries, func(e entry) bool { return e.name == path.Base(name) })
+	if at < 0 {
+		return entry{}, fs.ErrNotExist
+	}
+	if entries[at].mode != fs.ModeSymlink {
+		return entries[at], nil
+	}
+	target, err := t.repo.Read(t.ctx, entries[at].id)
+	if err != nil {
+		return entry{}, err
+	}
+	return t.find(path.Join(path.Dir(name), string(target[0])), links-1)
+}
+
+func (t *treeFS) list(dir entry) ([]entry, error) {
+	if entries, ok := t.listed[dir.id]; ok || !dir.IsDir() {
+		return entries, nil
+	}
+	out, err := t.repo.run(t.ctx, call{args: []string{"ls-tree", "-z", "--long", dir.id}})
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for _, line := range splitNul(out) {
+		meta, name, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(meta)
+		size, _ := strconv.ParseInt(fields[3], 10, 64)
+		if fields[1] != "commit" {
+			mode := map[string]fs.FileMode{"040000": fs.ModeDir, "120000": fs.ModeSymlink}[fields[0]]
+			entries = append(entries, entry{name: name, mode: mode, id: fields[2], size: size})
+		}
+	}
+	t.listed[dir.id] = entries
+	return entries, nil
+}
+
+type entry struct {
+	name, id string
+	mode     fs.FileMode
+	size     int64
+}
+
+func (e entry) Name() string       { return e.name }
+func (e entry) Size() int64        { return e.size }
+func (e entry) Mode() fs.FileMode  { return e.mode }
+func (e entry) ModTime() time.Time { return time.Time{} }
+func (e entry) IsDir() bool        { return e.mode.IsDir() }
+func (e entry) Sys() any           { return nil }
+
+type treeFile struct {
+	fs      *treeFS
+	entry   entry
+	content io.Reader
+	listed  int
+}
+
+func (f *treeFile) Stat() (fs.FileInfo, error) { return f.entry, nil }
+func (f *treeFile) Close() error               { return nil }
+
+func (f *treeFile) Read(p []byte) (int, error) {
+	if f.content == nil {
+		contents, err := f.fs.repo.Read(f.fs.ctx, f.entry.id)
+		if err != nil {
+			return 0, err
+		}
+		f.content = bytes.NewReader(contents[0])
+	}
+	return f.content.Read(p)
+}
+
+func (f *treeFile) ReadDir(n int) ([]fs.DirEntry, error) {
+	entries, err := f.fs.list(f.entry)
+	entries = entries[min(f.listed, len(entries)):]
+	if n > 0 && len(entries) == 0 && err == nil {
+		return nil, io.EOF
+	}
+	if n > 0 {
+		entries = entries[:min(n, len(entries))]
+	}
+	f.listed += len(entries)
+	listing := make([]fs.DirEntry, len(entries))
+	for i, e := range entries {
+		listing[i] = fs.FileInfoToDirEntry(e)
+	}
+	return listing, err
+}

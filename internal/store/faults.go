@@ -1,0 +1,69 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/andon/andon/internal/git"
+)
+
+const (
+	networkTries = 4
+	// raceTries is higher, since every issue in flight moves the shared ref.
+	raceTries = 20
+)
+
+func retries(tries uint) []backoff.RetryOption {
+	pace := backoff.NewExponentialBackOff()
+	pace.InitialInterval, pace.Multiplier, pace.MaxInterval = 100*time.Millisecond, 2, 3*time.Second
+	return []backoff.RetryOption{backoff.WithBackOff(pace), backoff.WithMaxTries(tries)}
+}
+
+// RefusedError is a fetch or push that the remote turned down.
+type RefusedError struct {
+	Reason string
+	// Workflows means that the credential may not change workflow files.
+	Workflows bool
+}
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+// passing reports whether git's failure may be gone on the next try.
+func passing(err error) bool {
+	_, refused := errors.AsType[*RefusedError](explain(err))
+	_, fromGit := errors.AsType[*git.Error](err)
+	return fromGit && !refused
+}
+
+// explain tells a refusal, with its remedy, from a fault. Git has no exit code
+// for the difference.
+func explain(err error) error {
+	failed, ok := errors.AsType[*git.Error](err)
+	if !ok {
+		return err
+	}
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
+	}
+	switch {
+	case says("cannot lock ref", "failed to lock"):
+		return err
+	case says("create or update workflow"):
+		return &RefusedError{Reason: failed.Stderr + "\nThis token may not push workflow files that differ from the default branch's.", Workflows: true}
+	case says("Authentication failed", "could not read Username", "error: 401"):
+		return &RefusedError{Reason: "the forge did not accept the token; check that it is right and has not expired"}
+	case says("error: 403", "Permission to "):
+		return &RefusedError{Reason: "the token may not " + failed.Command + " here; grant it the permission contents: write"}
+	case says("not found"):
+		return &RefusedError{Reason: "the repository was not found; check its URL, and that the token can see it"}
+	case says("couldn't find remote ref"):
+		return &RefusedError{Reason: "the repository has no commit on its default branch; make a first commit"}
+	case says("[remote rejected]"):
+		return &RefusedError{Reason: failed.Stderr}
+	}
+	return err
+}

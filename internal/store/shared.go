@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/internal/item"
+)
+
+// keptDays is how many days of spending the shared ref remembers.
+const keptDays = 7
+
+// Shared is what belongs to the repository rather than to one issue.
+type Shared struct {
+	Format int `json:"format"`
+	// Installed is when Andon began to watch for new issues.
+	Installed time.Time `json:"installed,omitzero"`
+	// Spent is in dollars, by item.Day.
+	Spent map[string]float64 `json:"spent"`
+}
+
+// readShared takes damaged data for none: that forgets at most one day's
+// spending, where refusing it would stop every issue for good.
+func (s *Store) readShared(ctx context.Context, commit string) (Shared, error) {
+	if commit == "" {
+		return Shared{}, nil
+	}
+	contents, err := s.mirror.Read(ctx, commit+":"+sharedFile)
+	if err != nil {
+		return Shared{}, err
+	}
+	if newer, ok := errors.AsType[*item.NewerFormatError](item.CheckFormat(contents[0])); ok {
+		return Shared{}, fmt.Errorf("read %s: %w", sharedRef, newer)
+	}
+	var shared Shared
+	_ = json.Unmarshal(contents[0], &shared)
+	return shared, nil
+}
+
+// After is the shared state once an issue's ledger has gone from one version
+// to the next.
+func (s Shared) After(from, to item.Ledger) Shared {
+	next := Shared{Format: item.Format, Installed: s.Installed, Spent: map[string]float64{}}
+	maps.Copy(next.Spent, s.Spent)
+	before := from.SpentByDay()
+	for day, spent := range to.SpentByDay() {
+		if spent != before[day] {
+			next.Spent[day] = max(0, next.Spent[day]+spent-before[day])
+		}
+	}
+	days := slices.Sorted(maps.Keys(next.Spent))
+	for _, day := range days[:max(0, len(days)-keptDays)] {
+		delete(next.Spent, day)
+	}
+	return next
+}
+
+func (s Shared) equal(other Shared) bool {
+	return s.Installed.Equal(other.Installed) && maps.Equal(s.Spent, other.Spent)
+}

@@ -1,0 +1,152 @@
+// Package workspace makes throwaway checkouts, and imports what an agent left
+// in one without trusting anything in it.
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/secret"
+)
+
+// MaxFile is the size of the largest file that an agent's change may add.
+const MaxFile = 50 << 20
+
+// litter is what running a project's tools leaves behind, and nobody means to commit.
+var litter = []string{
+	"node_modules/", "__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".venv/", ".DS_Store",
+}
+
+// Checkout is one commit's files in a temporary folder.
+type Checkout struct {
+	// Dir holds the files.
+	Dir string
+
+	mirror   *git.Mirror
+	worktree *git.Worktree
+	commit   string
+
+	mu sync.Mutex
+	// prepared has the time of each file that setup made or changed.
+	prepared map[string]time.Time
+}
+
+// Open checks out a commit. The folder lies outside the user's repository, so
+// that no tool finds that one by looking upwards.
+func Open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, error) {
+	root, err := os.MkdirTemp("", "andon-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Checkout{Dir: filepath.Join(root, "work"), mirror: mirror, commit: commit}
+	if c.worktree, err = mirror.Checkout(ctx, commit, c.Dir, filepath.Join(root, "index")); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("check out %.7s: %w", commit, err)
+	}
+	return c, nil
+}
+
+// Close removes the checkout.
+func (c *Checkout) Close() { Remove(filepath.Dir(c.Dir)) }
+
+// Remove deletes a folder, even if a program left parts of it read-only.
+func Remove(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
+
+// Prepared notes what setup has left, so that it is not taken for the agent's work.
+func (c *Checkout) Prepared(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	paths, err := c.worktree.Dirty(ctx, litter)
+	c.prepared = map[string]time.Time{}
+	for _, path := range paths {
+		c.prepared[path], _ = c.stat(path)
+	}
+	return err
+}
+
+func (c *Checkout) stat(path string) (modified time.Time, size int64) {
+	info, err := os.Lstat(filepath.Join(c.Dir, path))
+	if err != nil {
+		return time.Time{}, 0
+	}
+	return info.ModTime(), info.Size()
+}
+
+// Import gives the tree of the files as they are now, less the changes to
+// those that it withholds. It can run beside the agent, unless final is set.
+func (c *Checkout) Import(ctx context.Context, scanner *secret.Scanner, final bool) (tree string, withheld []string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	paths, err := c.changed(ctx, final)
+	if err != nil {
+		return "", nil, err
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		_, size := c.stat(path)
+		if size > MaxFile {
+			withheld = append(withheld, path)
+		}
+		return size > MaxFile
+	})
+	// The scan is of the tree and not of the files, which could change after it.
+	for {
+		if tree, err = c.worktree.Tree(ctx, paths); err != nil {
+			return "", nil, err
+		}
+		leaking, err := c.leaking(ctx, scanner, tree)
+		if err != nil || len(leaking) == 0 {
+			return tree, withheld, err
+		}
+		paths = slices.DeleteFunc(paths, func(path string) bool { return leaking[path] })
+		for path := range leaking {
+			withheld = append(withheld, scanner.Redact(path))
+		}
+		slices.Sort(withheld)
+	}
+}
+
+func (c *Checkout) changed(ctx context.Context, final bool) ([]string, error) {
+	paths, err := c.worktree.Dirty(ctx, litter)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for _, path := range paths {
+		modified, _ := c.stat(path)
+		prepared, bySetup := c.prepared[path]
+		nested := strings.HasSuffix(path, "/")
+		switch {
+		case bySetup && (nested || prepared.Equal(modified)), nested && !final:
+		case nested:
+			// A scaffolding tool made a repository. Its files count; its .git does not.
+			dotGit := filepath.Join(c.Dir, path, ".git")
+			Remove(dotGit)
+			if _, err := os.Lstat(dotGit); err == nil {
+				return nil, fmt.Errorf("cannot remove the nested repository %s", path)
+			}
+			return c.changed(ctx, final)
+		default:
+			changed = append(changed, path)
+		}
+	}
+	return changed, nil
+}
