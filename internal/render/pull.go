@@ -1,0 +1,104 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
+)
+
+// pullEnd closes Andon's part of a pull request's body.
+const pullEnd = "<!-- andon:end -->"
+
+// PullTitle is the subject of the first commit.
+func (s Status) PullTitle() string {
+	if len(s.work.Calls) == 0 {
+		return text.Line(text.Plain(s.Title), 100)
+	}
+	return s.work.Calls[0].Authored.Title
+}
+
+// MergeBody is the body of a squashed commit.
+func (s Status) MergeBody() string {
+	var summary string
+	if len(s.work.Calls) > 0 {
+		summary = text.Plain(text.Cut(s.work.Calls[0].Authored.Summary, maxProse)) + "\n\n"
+	}
+	return fmt.Sprintf("%sAndon-Issue: %d", summary, s.Issue)
+}
+
+// PullBody is the body of the pull request, with what people have written
+// around Andon's part of the existing one kept as it is.
+func (s Status) PullBody(step flow.Propose, existing string) string {
+	var p page
+	// Only the implementation may close the issue.
+	link := fmt.Sprintf("Closes #%d", s.Issue)
+	if step.Phase.IsDocument() {
+		link = fmt.Sprintf("The %s for #%d. Edit it here if you like: what is merged is what later stages get.", step.Phase, s.Issue)
+	}
+	p.add(link)
+	if calls := s.work.Calls; len(calls) > 0 {
+		p.add(prose(calls[0].Authored.Summary))
+		if len(calls) > 1 {
+			p.add("Since then:", list(calls[1:], func(c item.Call) string { return inline(c.Authored.Summary) }))
+		}
+	}
+	if !step.Phase.IsDocument() {
+		p.add("### Evidence", s.checksEvidence(), s.reviewEvidence(step.Evidence))
+	}
+	p.add("<sub>Written by coding agents through Andon. Cost: " + s.costLine() + "</sub>")
+	ours := item.Marker{Kind: item.MarkPull, Issue: s.Issue, Stamp: step.Stamp()}.String() + "\n" + p.String() + "\n" + pullEnd
+
+	before, after := existing, ""
+	if marker := item.FindMarker(existing); marker.Kind != "" {
+		var rest string
+		before, rest, _ = strings.Cut(existing, marker.String())
+		_, after, _ = strings.Cut(rest, pullEnd)
+	} else if before != "" {
+		before += "\n\n"
+	}
+	return before + ours + after
+}
+
+func (s Status) checksEvidence() string {
+	v := s.Verification
+	if v == nil || len(v.Checks) == 0 {
+		return noChecks
+	}
+	source := "from `verify.commands`"
+	if v.Discovered {
+		source = "which it discovered from the project"
+	}
+	var table strings.Builder
+	table.WriteString("| check | result | time |\n|---|---|---|\n")
+	for _, check := range v.Checks {
+		result := map[bool]string{true: "passed", false: "**failed**"}[check.Passed]
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", code(check.Command), result, Seconds(check.Seconds))
+	}
+	var p page
+	p.add(fmt.Sprintf("Andon ran these checks, %s, on a clean checkout of %s:", source, v.Commit), table.String())
+	if failure := v.Failure(); failure != nil {
+		p.add(s.Why, output(failure.Output))
+	}
+	return p.String()
+}
+
+func (s Status) reviewEvidence(evidence flow.Evidence) string {
+	switch {
+	case evidence != flow.Complete:
+		return "This commit has not passed review."
+	case !s.round.Passed():
+		return "A maintainer skipped the review."
+	}
+	var lenses []string
+	for _, call := range s.round.Answers {
+		lenses = append(lenses, call.Lens)
+	}
+	verdict := fmt.Sprintf("Review passed in round %d (%s)", s.round.Number, strings.Join(lenses, ", "))
+	if len(s.round.Findings) > 0 {
+		verdict += ", with " + flow.Count(len(s.round.Findings), "minor finding")
+	}
+	return verdict + "."
+}
