@@ -1,0 +1,109 @@
+package hub
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+type mergeRequest struct {
+	Title   string `json:"commit_title"`
+	Message string `json:"commit_message"`
+	SHA     string `json:"sha"`
+	Method  string `json:"merge_method"`
+}
+
+var methodNames = map[string]string{"merge": "Merge commits", "squash": "Squash merges", "rebase": "Rebase merges"}
+
+func notMergeable(message string) error { return refuse(http.StatusMethodNotAllowed, message) }
+
+func (h *Hub) merge(a actor, issue *Issue, m mergeRequest) error {
+	if err := a.mayWrite("contents", "write"); err != nil {
+		return err
+	}
+	pull := issue.Pull
+	m.Method = cmp.Or(m.Method, "merge")
+	switch {
+	case !issue.Open:
+		return notMergeable("Pull Request is not mergeable")
+	case m.SHA != "" && m.SHA != pull.Head:
+		return refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
+	case pull.Draft:
+		return notMergeable("Pull Request is still a draft")
+	case !slices.Contains(h.settings.MergeMethods, m.Method):
+		return notMergeable(cmp.Or(methodNames[m.Method], m.Method) + " are not allowed on this repository.")
+	}
+	for _, name := range h.settings.RequiredChecks {
+		if !h.passed(pull.Head, name) {
+			return notMergeable(fmt.Sprintf("Required status check %q is expected.", name))
+		}
+	}
+	commit, err := h.combine(a, issue, m)
+	if err != nil {
+		return err
+	}
+	if _, err := h.repo.git("update-ref", "refs/heads/"+pull.Base, commit); err != nil {
+		return err
+	}
+	h.markMerged(a, issue, commit)
+	if h.settings.DeleteBranchOnMerge && !pull.Fork {
+		if _, err := h.repo.git("update-ref", "-d", "refs/heads/"+pull.Branch); err != nil {
+			return err
+		}
+	}
+	return h.syncBranches(a)
+}
+
+// combine makes the commit that the base will point at, in a throwaway work tree.
+func (h *Hub) combine(a actor, issue *Issue, m mergeRequest) (string, error) {
+	pull := issue.Pull
+	base := h.branches[pull.Base]
+	title := fmt.Sprintf("%s (#%d)", issue.Title, issue.Number)
+	if m.Method == "merge" {
+		title = fmt.Sprintf("Merge pull request #%d from %s/%s", issue.Number, h.owner, pull.Branch)
+	}
+	tree := bare{root: h.repo.root, dir: filepath.Join(h.repo.root, "merge")}
+	if _, err := h.repo.git("worktree", "add", "--detach", tree.dir, base); err != nil {
+		return "", err
+	}
+	defer h.repo.git("worktree", "remove", "--force", tree.dir) //nolint:errcheck // the next merge would report it
+
+	step := map[string][]string{
+		"merge":  {"merge", "--no-ff", "--no-commit", pull.Head},
+		"squash": {"merge", "--squash", pull.Head},
+		"rebase": {"rebase", "--force-rebase", base, pull.Head},
+	}[m.Method]
+	if _, err := tree.git(step...); err != nil {
+		return "", notMergeable("Pull Request has merge conflicts")
+	}
+	if m.Method != "rebase" {
+		message := cmp.Or(m.Title, title) + "\n\n" + m.Message
+		if _, err := tree.gitWith([]byte(message), "commit", "--allow-empty", "--author", identity(a.login), "--file=-"); err != nil {
+			return "", err
+		}
+	}
+	return tree.git("rev-parse", "HEAD")
+}
+
+func (h *Hub) markMerged(a actor, issue *Issue, commit string) {
+	issue.Pull.Merged, issue.Pull.MergeCommit = true, commit
+	h.shut(a, issue)
+	if issue.Pull.Base == h.defaultBranch {
+		h.closeMentioned(a, issue.Body)
+	}
+}
+
+var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
+
+func (h *Hub) closeMentioned(a actor, text string) {
+	for _, match := range closingKeyword.FindAllStringSubmatch(text, -1) {
+		number, _ := strconv.Atoi(match[2])
+		if issue := h.issue(number); issue != nil && issue.Open && (match[1] == "" || h.answersTo(match[1])) {
+			h.shut(a, issue)
+		}
+	}
+}
