@@ -67,7 +67,8 @@ func (r *rule) regions(lower string) []match {
 		toOperator = 64 // from the keyword: the rest of the name, and padding
 		toValue    = 16 // from the operator
 	)
-	if !strings.HasPrefix(r.Regex.source, assignment) {
+	// "$)|" ends an assignment that is only one of a pattern's alternatives.
+	if !strings.HasPrefix(r.Regex.source, assignment) || strings.Contains(r.Regex.source, "$)|") {
 		return []match{{end: len(lower)}}
 	}
 	var hits []int
@@ -122,8 +123,8 @@ func (r *rule) accepts(c candidate) bool {
 		return false
 	}
 	// These two rules would take any hash near a common word for a secret. The
-	// others want their vendor's name directly before it.
-	if (r.ID == "generic-api-key" || r.ID == "sourcegraph-access-token") && identifier.matches(c.secret) {
+	// others want their vendor's name directly before it. h1: is go.sum's.
+	if (r.ID == "generic-api-key" || r.ID == "sourcegraph-access-token") && (identifier.matches(c.secret) || strings.Contains(c.match, " h1:"+c.secret)) {
 		return false
 	}
 	return !slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.allows(c) })
