@@ -122,6 +122,9 @@ func (d *document) syntaxError(err error, lines []string) error {
 	if err := checkIndent(at, lines); err != nil {
 		return err
 	}
+	if strings.Contains(lineAt(at, lines), ":\u00a0") {
+		return at.errorf("a non-breaking space follows the colon, as in text copied from a web page; use a plain space")
+	}
 	return at.errorf(`not valid YAML at %s (%s); check the indentation, and put quotes around a value that holds ": " or starts with a symbol`,
 		quote(strings.TrimSpace(lineAt(at, lines))), text.Line(problem, 100))
 }

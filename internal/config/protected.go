@@ -44,11 +44,11 @@ func BuiltInProtected() []ProtectedGroup {
 	}
 }
 
-var builtInRules = sync.OnceValue(func() []rule {
-	var rules []rule
+var builtInRules = sync.OnceValue(func() []*rule {
+	var rules []*rule
 	for _, group := range BuiltInProtected() {
 		for _, pattern := range group.Patterns {
-			rules = append(rules, compile(pattern))
+			rules = append(rules, new(compile(pattern)))
 		}
 	}
 	return rules
@@ -92,6 +92,7 @@ func isInside(name, folder string) bool {
 type rule struct {
 	pattern  string
 	literal  string // the pattern up to its first wildcard
+	tail     string // and after its last
 	anchored bool   // it is a path from the top, not a name at any depth
 	removes  bool
 }
@@ -106,18 +107,22 @@ func compile(pattern string) rule {
 	r.literal = r.pattern
 	if i := strings.IndexAny(r.pattern, `*?[{\`); i >= 0 {
 		r.literal = r.pattern[:i]
+		r.tail = strings.TrimPrefix(r.pattern[strings.LastIndexAny(r.pattern, `*?]}\`)+1:], "/")
 	}
 	return r
 }
 
 // matches reports whether the rule covers name or a folder that holds it.
-func (r rule) matches(name string, parts []string) bool {
-	if !r.anchored {
-		return slices.ContainsFunc(parts, r.matchesWhole)
-	}
+func (r *rule) matches(name string, parts []string) bool {
 	// A link in place of a folder above would change what the pattern names.
 	if !r.removes && isInside(r.literal, name) {
 		return true
+	}
+	if !strings.Contains(name, r.literal) {
+		return false
+	}
+	if !r.anchored {
+		return slices.ContainsFunc(parts, r.matchesWhole)
 	}
 	end := -1
 	for _, part := range parts {
@@ -128,9 +133,9 @@ func (r rule) matches(name string, parts []string) bool {
 	return false
 }
 
-func (r rule) matchesWhole(s string) bool {
+func (r *rule) matchesWhole(s string) bool {
 	if len(r.literal) == len(r.pattern) {
 		return s == r.pattern
 	}
-	return strings.HasPrefix(s, r.literal) && doublestar.MatchUnvalidated(r.pattern, s)
+	return strings.HasPrefix(s, r.literal) && strings.HasSuffix(s, r.tail) && doublestar.MatchUnvalidated(r.pattern, s)
 }
