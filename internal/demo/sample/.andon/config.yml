@@ -1,0 +1,2 @@
+verify:
+  commands: [sh test.sh]

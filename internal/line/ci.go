@@ -1,0 +1,100 @@
+package line
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/andon/andon/internal/item"
+)
+
+var (
+	workflowFolders = []string{".github/workflows", ".gitea/workflows", ".forgejo/workflows"}
+	otherCI         = []string{
+		".circleci", ".travis.yml", "Jenkinsfile", ".buildkite", "azure-pipelines.yml", ".drone.yml",
+		".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml", ".semaphore",
+	}
+)
+
+// findCI says whether a pull request can expect checks. Without that, a head
+// whose CI has not started yet would look like one that needs none.
+func findCI(files fs.FS) (item.CI, error) {
+	var ci item.CI
+	for _, name := range otherCI {
+		_, err := fs.Stat(files, name)
+		ci.Configured = ci.Configured || err == nil
+	}
+	for _, folder := range workflowFolders {
+		entries, err := fs.ReadDir(files, folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return ci, err
+		}
+		for _, entry := range entries {
+			if !slices.Contains([]string{".yml", ".yaml"}, path.Ext(entry.Name())) {
+				continue
+			}
+			content, err := fs.ReadFile(files, path.Join(folder, entry.Name()))
+			if err != nil {
+				return ci, err
+			}
+			var w workflow
+			switch err := yaml.Unmarshal(content, &w); {
+			case err == nil && w.runsAndon(entry.Name()):
+				ci.Own = append(ci.Own, entry.Name())
+			case err != nil || w.checksPulls():
+				ci.Configured = true
+			}
+		}
+	}
+	return ci, nil
+}
+
+type workflow struct {
+	On   ast.Node `yaml:"on"`
+	Jobs map[string]struct {
+		Steps []struct {
+			Uses string `yaml:"uses"`
+		} `yaml:"steps"`
+	} `yaml:"jobs"`
+}
+
+// runsAndon holds only if every job does, so that no real check is ever set aside.
+func (w workflow) runsAndon(file string) bool {
+	for _, job := range w.Jobs {
+		found := strings.HasPrefix(file, "andon")
+		for _, step := range job.Steps {
+			action, _, _ := strings.Cut(step.Uses, "@")
+			found = found || path.Base(action) == "andon"
+		}
+		if !found {
+			return false
+		}
+	}
+	return len(w.Jobs) > 0
+}
+
+// checksPulls reports whether pushing to a pull request's branch may start it.
+func (w workflow) checksPulls() bool {
+	type filters struct {
+		Branches ast.Node `yaml:"branches"`
+		Tags     ast.Node `yaml:"tags"`
+		Types    ast.Node `yaml:"types"`
+	}
+	var events map[string]filters
+	if w.On == nil {
+		return false
+	}
+	if yaml.NodeToValue(w.On, &events) != nil {
+		return strings.Contains(w.On.String(), "push") || strings.Contains(w.On.String(), "pull_request")
+	}
+	if pull, ok := events["pull_request"]; ok && (pull.Types == nil || strings.Contains(pull.Types.String(), "synchronize")) {
+		return true
+	}
+	push, ok := events["push"]
+	return ok && (push.Branches == nil && push.Tags == nil || push.Branches != nil && strings.Contains(push.Branches.String(), "**"))
+}

@@ -1,0 +1,122 @@
+package line
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/store"
+)
+
+// holder is the name under which a run takes the lease. It keeps a file of
+// that name locked, so that another run on the same machine can tell at once
+// that it has died, and need not wait for the lease to run out.
+type holder struct {
+	id   string
+	lock *flock.Flock
+}
+
+func (l *Line) holderFile(id string) string {
+	return filepath.Join(l.Dir, "holders", filepath.Base(id))
+}
+
+func (l *Line) newHolder() (holder, error) {
+	id := rand.Text()
+	if err := os.MkdirAll(filepath.Dir(l.holderFile(id)), 0o700); err != nil {
+		return holder{}, err
+	}
+	lock := flock.New(l.holderFile(id))
+	return holder{id: id, lock: lock}, lock.Lock()
+}
+
+func (h holder) close() {
+	if h.lock != nil {
+		_ = os.Remove(h.lock.Path())
+		_ = h.lock.Close()
+	}
+}
+
+func (l *Line) died(id string) bool {
+	lock := flock.New(l.holderFile(id), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, _ := lock.TryRLock()
+	return free
+}
+
+// stillHeld checks the lease against the latest view. A run that has been
+// taken over drops all that it has not pushed.
+func (s *session) stillHeld() bool {
+	lease := s.view.Issue(s.request.Issue).Ledger.Lease
+	if lease == nil || lease.Holder != s.holder.id {
+		s.held, s.paid = false, false
+	}
+	return s.held
+}
+
+// save pushes an update, and takes, renews or releases the lease with it. It
+// fails with store.ErrStale if the update must be decided again.
+func (s *session) save(ctx context.Context, update store.Update, hold bool) (err error) {
+	if hold && s.holder.id == "" {
+		if s.holder, err = s.line.newHolder(); err != nil {
+			return err
+		}
+	}
+	firstCall := s.ledger.NextCall()
+	if s.held {
+		firstCall = s.ledger.Lease.FirstCall
+	}
+	next := &update.Ledger
+	next.Lease = nil
+	if hold {
+		next.Lease = &item.Lease{Holder: s.holder.id, Expires: s.now().Add(s.config().Lease), FirstCall: firstCall}
+	}
+	if viewer := s.seen.snapshot.Viewer; !slices.Contains(next.Logins, viewer) {
+		next.Logins = slices.Concat(next.Logins, []string{viewer})
+	}
+	if s.line.Watches {
+		update.Installed = s.seen.snapshot.Installed
+	}
+	for {
+		wasHeld := s.held
+		if wasHeld && !s.stillHeld() {
+			return store.ErrStale
+		}
+		if lease := s.view.Issue(s.request.Issue).Ledger.Lease; lease != nil && lease.Marked {
+			// This push clears the mark, so the look that it asks for must follow.
+			s.stale = s.stale || wasHeld
+		}
+		// A push that is cut short leaves it unknown whether the lease is held.
+		pushing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*savingTime)
+		s.view, err = s.line.Store.Save(pushing, s.view, update)
+		cancel()
+		// Under the lease only a mark can have changed the ledger, and that decides nothing.
+		if errors.Is(err, store.ErrStale) && wasHeld && len(update.Branches) == 0 && update.Fits == nil {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		s.ledger, s.held, s.paid = *next, hold, false
+		s.seen.snapshot.Archived, s.seen.snapshot.Damage, s.request.Start = update.Archive, "", false
+		s.executed = true
+		return nil
+	}
+}
+
+// mark asks the lease's holder to look again before it leaves, so that what
+// woke this run is not missed.
+func (s *session) mark(ctx context.Context) (err error) {
+	if s.request.Routine || s.ledger.Lease.Marked {
+		return nil
+	}
+	marked, lease := s.ledger, *s.ledger.Lease
+	lease.Marked, marked.Lease = true, &lease
+	s.view, err = s.line.Store.Save(ctx, s.view, store.Update{Ledger: marked})
+	return err
+}

@@ -1,0 +1,158 @@
+// Package line runs the loop: observe an issue, let flow decide, apply the
+// steps under a lease, and go round until the issue waits on someone else.
+package line
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/render"
+	"github.com/andon/andon/internal/stage"
+	"github.com/andon/andon/internal/store"
+)
+
+// ErrNoIssue means that a number is not that of an issue.
+var ErrNoIssue = errors.New("there is no such issue")
+
+// UnsavedError means that a run ended early and could not push what it had.
+type UnsavedError struct{ error }
+
+// Line advances the issues of one repository.
+type Line struct {
+	Forge  forge.Forge
+	Mirror *git.Mirror
+	Store  *store.Store
+	// Overrides are applied over the repository's configuration.
+	Overrides []config.Source
+	// Equip gives what depends on the configuration, which is read afresh
+	// whenever the default branch moves.
+	Equip    func(config.Config) *stage.Runner
+	Reporter Reporter
+	// Dir is this machine's folder for the repository.
+	Dir string
+	// Watches means that this installation starts new issues by itself, from
+	// its first run on. Since, if set, is from when instead.
+	Watches bool
+	Since   time.Time
+	// Poll is how often a running step looks for a reason to stop.
+	Poll time.Duration
+
+	mu        sync.Mutex
+	runner    *stage.Runner
+	runnerFor string
+}
+
+// Reporter is told how the work goes. Calls come from one goroutine at a time.
+type Reporter interface {
+	// Began is a step that takes a while, and Doing a moment in it.
+	Began(status render.Status)
+	Doing(progress stage.Progress)
+	// Recorded is an entry that this run added to the ledger.
+	Recorded(entry item.Entry, ofBase bool)
+}
+
+// Request is a reason to look at an issue.
+type Request struct {
+	Issue int
+	// Start means that the operator asks for the issue to be started.
+	Start bool
+	// Event is what woke this run, if anything did.
+	Event forge.Event
+	// Routine is a look that nothing in particular asked for, so it need not
+	// disturb a run that is at work.
+	Routine bool
+}
+
+// Result is where a run left an issue.
+type Result struct {
+	render.Status
+	// Executed means that the run changed something, and Stage is the last
+	// stage that it ran.
+	Executed bool         `json:"executed"`
+	Stage    config.Stage `json:"stage,omitempty"`
+	// SpentUSD is this run's share of the issue's cost.
+	SpentUSD float64 `json:"spent_usd"`
+	// Unheeded says why the command that was given had no effect.
+	Unheeded string `json:"unheeded,omitempty"`
+}
+
+// Advance takes an issue as far as it can go. If ctx ends, the work so far is
+// saved and the lease released before it returns.
+func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
+	s := &session{line: l, request: request, stale: true}
+	err := s.run(ctx)
+	if err != nil {
+		err = errors.Join(err, s.abandon(ctx))
+	}
+	s.holder.close()
+	result := Result{Executed: s.executed, Stage: s.stage, SpentUSD: s.spent}
+	if s.seen.runner != nil {
+		result.Status = s.status(s.decide())
+		if request.Event.Kind == forge.EventCommented && !result.Running {
+			result.Unheeded = unheeded(s.ledger, request.Event.Comment.ID)
+		}
+	}
+	return result, err
+}
+
+func unheeded(l item.Ledger, comment string) string {
+	for _, entry := range l.Journal {
+		if entry.Signal != nil && entry.Signal.ID == comment {
+			return entry.Signal.Ignored
+		}
+	}
+	if !l.Started() {
+		return "the issue has not been started"
+	}
+	return "your role in the repository is below trigger.min_permission"
+}
+
+// Say posts a person's command on an issue, and then advances it.
+func (l *Line) Say(ctx context.Context, issue int, verb item.Verb, words string) (Result, error) {
+	comment, err := l.Forge.EditIssue(ctx, forge.IssueEdit{Number: issue, Comment: &forge.CommentEdit{Body: commandText(verb, words)}})
+	if errors.Is(err, forge.ErrNotFound) {
+		return Result{}, fmt.Errorf("#%d: %w", issue, ErrNoIssue)
+	} else if err != nil {
+		return Result{}, err
+	}
+	return l.Advance(ctx, Request{Issue: issue, Event: forge.Event{Kind: forge.EventCommented, Comment: comment}})
+}
+
+func commandText(verb item.Verb, words string) string {
+	if words == "" {
+		return "/andon " + string(verb)
+	}
+	return "/andon " + string(verb) + " " + words
+}
+
+// Ready finds what would keep an agent from running, before an issue is opened for one.
+func (l *Line) Ready(ctx context.Context) error {
+	_, runner, err := l.repository(ctx)
+	if err != nil {
+		return err
+	}
+	return runner.Check(ctx)
+}
+
+// observation is all that one decision is made from.
+type observation struct {
+	snapshot item.Snapshot
+	stored   store.Stored
+	runner   *stage.Runner
+}
+
+func (o observation) decide() flow.Decision {
+	return flow.Decide(o.snapshot, o.stored.Ledger, o.runner.Config)
+}
+
+func (o observation) status() render.Status {
+	return render.NewStatus(o.snapshot, o.decide(), o.runner.Config)
+}

@@ -1,0 +1,237 @@
+package line
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/stage"
+	"github.com/andon/andon/internal/store"
+)
+
+// observe reads one issue. Git is read before the forge, so that the forge is
+// never behind the ledger; where the forge turns out to be ahead of git, git
+// is read again. known is the scope that an earlier look needed.
+func (l *Line) observe(ctx context.Context, request Request, known store.Scope) (*store.View, observation, error) {
+	scope := known
+	scope.Issue = request.Issue
+	for {
+		view, err := l.Store.Fetch(ctx, scope)
+		if err != nil {
+			return nil, observation{}, err
+		}
+		if view.Version(request.Issue) == "" && !scope.Archive && request.Event.Kind != forge.EventOpened {
+			scope.Archive = true
+			continue
+		}
+		version := view.Version(request.Issue)
+		view, seen, err := l.read(ctx, view, []int{request.Issue})
+		switch {
+		case err != nil:
+			return nil, observation{}, err
+		case len(seen) == 0:
+			return nil, observation{}, fmt.Errorf("#%d: %w", request.Issue, ErrNoIssue)
+		}
+		scope = view.Scope
+		if view.Version(request.Issue) != version {
+			continue
+		}
+		// An event can be delivered again long after its issue is finished.
+		if version == "" && !scope.Archive && len(seen[0].snapshot.Issue.Comments)+len(seen[0].snapshot.Issue.LabelEvents) > 0 {
+			scope.Archive = true
+			continue
+		}
+		if newer, ok := errors.AsType[*item.NewerFormatError](seen[0].stored.Unreadable); ok {
+			return nil, observation{}, fmt.Errorf("the ledger of #%d: %w", request.Issue, newer)
+		}
+		return view, seen[0], nil
+	}
+}
+
+// read adds the forge's side to a view of the issues.
+func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*store.View, []observation, error) {
+	runner, err := l.equip(ctx, view)
+	if err != nil {
+		return nil, nil, err
+	}
+	queries := make([]forge.IssueQuery, len(numbers))
+	for i, number := range numbers {
+		queries[i] = forge.IssueQuery{Number: number, Branches: view.Issue(number).Ledger.Branches()}
+	}
+	repo, issues, err := l.Forge.Issues(ctx, queries)
+	if err != nil {
+		return nil, nil, err
+	}
+	if view, err = l.catchUp(ctx, view, repo, issues, runner.Config); err != nil {
+		return nil, nil, err
+	}
+	roles, err := l.roles(ctx, view, issues, runner.Config)
+	if err != nil {
+		return nil, nil, err
+	}
+	ci := map[string]item.CI{}
+	seen := make([]observation, len(issues))
+	for i, issue := range issues {
+		if seen[i], err = l.assemble(view, repo, issue, runner); err != nil {
+			return nil, nil, err
+		}
+		s := &seen[i].snapshot
+		if _, known := ci[s.BaseCommit]; !known && repo.RunsCI && len(issue.Pulls) > 0 {
+			if ci[s.BaseCommit], err = findCI(l.Mirror.FS(ctx, s.BaseCommit)); err != nil {
+				return nil, nil, err
+			}
+		}
+		s.Roles, s.CI = roles, ci[s.BaseCommit]
+	}
+	return view, seen, nil
+}
+
+// catchUp fetches again if a base branch is missing from the view, or a pull
+// request has changed since it was taken.
+func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Repository, issues []forge.Issue, cfg config.Config) (*store.View, error) {
+	scope, behind := view.Scope, false
+	need := func(base string) {
+		if base != "" && base != repo.DefaultBranch && !slices.Contains(scope.Bases, base) {
+			scope.Bases, behind = append(slices.Clone(scope.Bases), base), true
+		}
+	}
+	need(cfg.Base)
+	var numbers []int
+	for _, issue := range issues {
+		numbers = append(numbers, issue.Number)
+		ledger := view.Issue(issue.Number).Ledger
+		need(ledger.Base)
+		history := ledger.Replay()
+		for _, phase := range item.Phases() {
+			work := history.Work(phase)
+			if pull := (item.Snapshot{Issue: issue}).Pull(ledger.Branch(phase), work.Replaced); pull != nil && work.Merged == 0 {
+				behind = behind || pull.State == forge.PullMerged && phase.IsDocument() || pull.State == forge.PullOpen && pull.Head != view.Branch(pull.Branch)
+			}
+		}
+	}
+	if !behind {
+		return view, nil
+	}
+	view, err := l.Store.Fetch(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return view, l.Store.Load(ctx, view, numbers)
+}
+
+func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Issue, runner *stage.Runner) (observation, error) {
+	stored := view.Issue(issue.Number)
+	s := item.Snapshot{
+		Repository: repo, Issue: issue, Branches: map[string]string{}, Archived: stored.Archived,
+		SpentToday: view.Shared.Spent[item.Day(repo.Now)], Installed: cmp.Or(l.Since, view.Shared.Installed),
+	}
+	if stored.Unreadable != nil {
+		s.Damage = stored.Unreadable.Error()
+	}
+	for _, branch := range stored.Ledger.Branches() {
+		s.Branches[branch] = view.Branch(branch)
+	}
+	if lease := stored.Ledger.Lease; lease != nil {
+		s.Busy = lease.Expires.After(repo.Now) && !l.died(lease.Holder)
+	}
+	tip := func(branch string) string {
+		if branch == repo.DefaultBranch {
+			return view.Default()
+		}
+		return view.Branch(branch)
+	}
+	// An issue keeps the base that it began on, unless that has been renamed away.
+	s.Base = stored.Ledger.Base
+	if tip(s.Base) == "" {
+		s.Base = cmp.Or(runner.Config.Base, repo.DefaultBranch)
+	}
+	if s.BaseCommit = tip(s.Base); s.BaseCommit == "" {
+		return observation{}, stage.NotReady(fmt.Errorf("the base branch %q does not exist; create it, or change base in %s", s.Base, config.Path))
+	}
+	return observation{snapshot: s, stored: stored, runner: runner}, nil
+}
+
+func (l *Line) roles(ctx context.Context, view *store.View, issues []forge.Issue, cfg config.Config) (map[string]forge.Role, error) {
+	var logins []string
+	for _, issue := range issues {
+		logins = append(logins, flow.People(issue, view.Issue(issue.Number).Ledger, cfg)...)
+	}
+	slices.Sort(logins)
+	roles := map[string]forge.Role{}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for _, login := range slices.Compact(logins) {
+		group.Go(func() error {
+			role, err := l.Forge.Role(ctx, login)
+			mu.Lock()
+			defer mu.Unlock()
+			roles[login] = role
+			return err
+		})
+	}
+	return roles, group.Wait()
+}
+
+// equip reads the configuration from the default branch, never from a change.
+func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.runnerFor == view.Default() {
+		return l.runner, nil
+	}
+	files := l.Mirror.FS(ctx, view.Default())
+	var sources []config.Source
+	// The other spelling is too easy a slip to be passed over in silence.
+	for _, name := range []string{strings.TrimSuffix(config.Path, "yml") + "yaml", config.Path} {
+		if data, err := fs.ReadFile(files, name); err == nil {
+			sources = append(sources, config.Source{Name: name, Data: data})
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	cfg, err := config.Parse(append(sources, l.Overrides...)...)
+	if err != nil {
+		return nil, err
+	}
+	l.runner, l.runnerFor = l.Equip(cfg), view.Default()
+	return l.runner, nil
+}
+
+// repository fetches the default branch and no issue's refs.
+func (l *Line) repository(ctx context.Context) (*store.View, *stage.Runner, error) {
+	const none = -1
+	view, err := l.Store.Fetch(ctx, store.Scope{Issue: none})
+	if err != nil {
+		return nil, nil, err
+	}
+	runner, err := l.equip(ctx, view)
+	return view, runner, err
+}
+
+// lagTries and lagPause bound the wait for a read that lags behind a write.
+const (
+	lagTries = 5
+	lagPause = 200 * time.Millisecond
+)
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

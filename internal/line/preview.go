@@ -1,0 +1,105 @@
+package line
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/render"
+	"github.com/andon/andon/internal/store"
+)
+
+// Status is what Advance would decide first. It writes nothing.
+func (l *Line) Status(ctx context.Context, request Request) (render.Status, error) {
+	_, seen, err := l.observe(ctx, request, store.Scope{})
+	if err != nil {
+		return render.Status{}, err
+	}
+	l.suppose(&seen.snapshot, request)
+	return seen.status(), nil
+}
+
+// suppose adds to a snapshot what the request itself says.
+func (l *Line) suppose(s *item.Snapshot, request Request) {
+	s.Asked = request.Start
+	if l.Watches {
+		s.Installed = cmp.Or(s.Installed, s.Now)
+		// Its event shows that an issue is new, even to the very first run.
+		if request.Event.Kind == forge.EventOpened && s.Issue.CreatedAt.Before(s.Installed) {
+			s.Installed = s.Issue.CreatedAt
+		}
+	}
+}
+
+// StatusIfSaid is what Say would decide first. It writes nothing.
+func (l *Line) StatusIfSaid(ctx context.Context, issue int, verb item.Verb, words string) (render.Status, error) {
+	_, seen, err := l.observe(ctx, Request{Issue: issue}, store.Scope{})
+	if err != nil {
+		return render.Status{}, err
+	}
+	s := &seen.snapshot
+	s.Issue.Comments = append(s.Issue.Comments, forge.Comment{ID: "supposed", Body: commandText(verb, words), Author: forge.Actor{Login: s.Viewer}, At: s.Now})
+	if s.Roles[s.Viewer], err = l.Forge.Role(ctx, s.Viewer); err != nil {
+		return render.Status{}, err
+	}
+	return seen.status(), nil
+}
+
+// StatusIfOpened is what would be decided first for a new issue. It writes nothing.
+func (l *Line) StatusIfOpened(ctx context.Context, title, body string) (render.Status, error) {
+	view, runner, err := l.repository(ctx)
+	if err != nil {
+		return render.Status{}, err
+	}
+	repo, _, err := l.Forge.Issues(ctx, nil)
+	if err != nil {
+		return render.Status{}, err
+	}
+	if view, err = l.catchUp(ctx, view, repo, nil, runner.Config); err != nil {
+		return render.Status{}, err
+	}
+	seen, err := l.assemble(view, repo, forge.Issue{Title: title, Body: body, Open: true, Author: forge.Actor{Login: repo.Viewer}}, runner)
+	if err != nil {
+		return render.Status{}, err
+	}
+	seen.snapshot.Asked = true
+	return seen.status(), nil
+}
+
+// Diff is the work on the phase in hand, published or not, finished or not.
+// It is empty if there is none.
+func (l *Line) Diff(ctx context.Context, issue int) ([]byte, error) {
+	_, seen, err := l.observe(ctx, Request{Issue: issue}, store.Scope{})
+	if err != nil {
+		return nil, err
+	}
+	d := seen.decide()
+	if d.State == flow.NotStarted || !seen.stored.Ledger.Started() {
+		return nil, nil
+	}
+	if err := l.Store.Restore(ctx, seen.stored); err != nil {
+		return nil, err
+	}
+	work := seen.stored.Ledger.Replay().Work(d.Phase)
+	from, to := work.Base, cmp.Or(work.Draft, work.Head)
+	if tip := seen.snapshot.Branches[d.Ledger.Branch(d.Phase)]; tip != "" && tip != work.Published {
+		if from, err = l.Mirror.MergeBase(ctx, tip, seen.snapshot.BaseCommit); err != nil {
+			return nil, err
+		}
+		to = tip
+	}
+	if to == "" || from == "" || to == from {
+		return nil, nil
+	}
+	if commit, err := l.Mirror.Read(ctx, to); err != nil || commit[0] == nil {
+		return nil, cmp.Or(err, errors.New("its branch is gone; the pull request still shows the change"))
+	}
+	return l.Mirror.Diff(ctx, from, to)
+}
+
+// clock stands in for the forge's where a few seconds do not matter.
+func clock() time.Time { return time.Now().UTC().Truncate(time.Second) }

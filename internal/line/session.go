@@ -1,0 +1,183 @@
+package line
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/render"
+	"github.com/andon/andon/internal/store"
+)
+
+const (
+	// maxRounds is far more than any issue needs. It turns a fault that would
+	// loop for ever into an error.
+	maxRounds = 500
+	// savingTime is how long a run that was told to stop may take to save its work.
+	savingTime = time.Minute
+)
+
+// session is one run's work on one issue.
+type session struct {
+	line    *Line
+	request Request
+	holder  holder
+
+	view *store.View
+	seen observation
+	// seenAt is when, by this machine's clock, the forge's clock was read.
+	seenAt time.Time
+	// ledger is ahead of the stored one by what this run has yet to push.
+	ledger item.Ledger
+	// held means that this run has the lease, and paid that an agent's result
+	// is among what it has yet to push.
+	held, paid bool
+	// stale means that the world must be read again before the next decision.
+	stale bool
+	// awaited is what the next read must show: the event that woke this run,
+	// and its own writes.
+	awaited map[string]func(forge.Issue) bool
+
+	executed, rechecked bool
+	stage               config.Stage
+	spent               float64
+}
+
+func (s *session) run(ctx context.Context) error {
+	s.awaited = map[string]func(forge.Issue) bool{"event": func(issue forge.Issue) bool { return flow.Visible(s.request.Event, issue) }}
+	for range maxRounds {
+		if s.stale {
+			if err := s.look(ctx); err != nil {
+				return err
+			}
+		}
+		var finished bool
+		var err error
+		if s.seen.snapshot.Busy {
+			finished, err = true, s.mark(ctx)
+		} else {
+			finished, err = s.apply(ctx, s.decide())
+		}
+		switch {
+		case errors.Is(err, store.ErrStale):
+			s.stale = true
+		case err != nil:
+			return err
+		case finished && !s.stale:
+			return nil
+		}
+	}
+	return fmt.Errorf("#%d did not settle after %d rounds; this is a fault in Andon", s.request.Issue, maxRounds)
+}
+
+// look reads the world again, waiting briefly for a read that lags.
+func (s *session) look(ctx context.Context) error {
+	for try := 1; ; try++ {
+		var scope store.Scope
+		if s.view != nil {
+			scope = s.view.Scope
+		}
+		view, seen, err := s.line.observe(ctx, s.request, scope)
+		lags := errors.Is(err, ErrNoIssue) && s.request.Event.Kind == forge.EventOpened
+		for _, shows := range s.awaited {
+			lags = lags || err == nil && !shows(seen.snapshot.Issue)
+		}
+		if !lags || try == lagTries {
+			if err != nil {
+				return err
+			}
+			return s.adopt(ctx, view, seen)
+		}
+		if err := sleep(ctx, lagPause<<(try-1)); err != nil {
+			return err
+		}
+	}
+}
+
+// adopt makes an observation the session's own.
+func (s *session) adopt(ctx context.Context, view *store.View, seen observation) error {
+	s.view, s.seen, s.seenAt, s.stale = view, seen, time.Now(), false
+	clear(s.awaited)
+	snapshot := &s.seen.snapshot
+	s.line.suppose(snapshot, s.request)
+	if s.stillHeld() {
+		snapshot.Busy = false
+		return nil
+	}
+	s.ledger = seen.stored.Ledger
+	if snapshot.Busy || !snapshot.Issue.Open {
+		return nil
+	}
+	err := s.line.Store.Restore(ctx, seen.stored)
+	if errors.Is(err, item.ErrDamaged) {
+		s.ledger, snapshot.Damage = item.Ledger{}, err.Error()
+		return nil
+	}
+	return err
+}
+
+// now is the forge's clock, which all who share a lease can read.
+func (s *session) now() time.Time { return s.seen.snapshot.Now.Add(time.Since(s.seenAt)).UTC() }
+
+func (s *session) config() config.Config { return s.seen.runner.Config }
+
+func (s *session) snapshot() item.Snapshot {
+	snapshot := s.seen.snapshot
+	snapshot.Now, snapshot.Asked = s.now(), s.request.Start
+	snapshot.SpentToday = s.view.Shared.After(s.view.Issue(s.request.Issue).Ledger, s.ledger).Spent[item.Day(snapshot.Now)]
+	return snapshot
+}
+
+func (s *session) decide() flow.Decision { return flow.Decide(s.snapshot(), s.ledger, s.config()) }
+
+func (s *session) status(d flow.Decision) render.Status {
+	return render.NewStatus(s.seen.snapshot, d, s.config())
+}
+
+func (s *session) redact(text string) string { return s.seen.runner.Scanner.Redact(text) }
+
+// note adds a step's result to the ledger. Under the lease it rides with the
+// next push; without, nothing else would keep it.
+func (s *session) note(ctx context.Context, entry item.Entry, ofBase bool) error {
+	entry.At = s.now()
+	s.line.Reporter.Recorded(entry, ofBase)
+	if s.held {
+		s.ledger = s.ledger.With(entry)
+		return nil
+	}
+	return s.save(ctx, store.Update{Ledger: s.ledger.With(entry)}, false)
+}
+
+// abandon saves what there is and lets go, when a run ends early.
+func (s *session) abandon(ctx context.Context) error {
+	if !s.held {
+		return nil
+	}
+	interrupted := ctx.Err() != nil
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
+	defer cancel()
+	s.voidReservations()
+	if err := s.save(ctx, store.Update{Ledger: s.ledger}, false); err != nil {
+		return UnsavedError{fmt.Errorf("the latest work could not be saved: %w", err)}
+	}
+	// After a fault the snapshot may be out of date, and the next sweep shows the truth.
+	if interrupted && len(s.seen.snapshot.StatusComments(s.ledger)) > 0 {
+		_, _ = s.show(ctx, s.decide(), "", false)
+	}
+	return nil
+}
+
+// voidReservations gives back what was reserved for calls that never began.
+func (s *session) voidReservations() {
+	for _, call := range s.ledger.Calls() {
+		if call.Outcome == "" && s.held && call.ID >= s.ledger.Lease.FirstCall {
+			call.Outcome = item.Interrupted
+			s.ledger = s.ledger.Settle(call)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package stage does the steps that need a checkout: agent calls, checks and
+// merges. One runner serves every stage. Agents only propose; the guards here
+// decide what becomes a commit.
+package stage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/secret"
+	"github.com/andon/andon/internal/verify"
+	"github.com/andon/andon/internal/workspace"
+)
+
+// Runner runs stages under one configuration.
+type Runner struct {
+	Config   config.Config
+	Mirror   *git.Mirror
+	Scanner  *secret.Scanner
+	Engines  map[string]agent.Engine
+	Verifier *verify.Runner
+	// Prepare, if set, installs what Check is about to look for.
+	Prepare func(context.Context) error
+	// Dir keeps each issue's logs and dependency caches on this machine.
+	Dir string
+}
+
+// Progress is a moment in a running step.
+type Progress struct {
+	// Doing is one redacted line of untrusted text.
+	Doing   string
+	CostUSD float64
+}
+
+// NotReadyError means that no agent can run on this machine as it is set up.
+type NotReadyError struct{ error }
+
+// NotReady marks an error as one of set-up, not of a stage.
+func NotReady(err error) error { return NotReadyError{err} }
+
+func (e NotReadyError) Unwrap() error { return e.error }
+
+// Check finds, before anything is spent, what would stop any stage from starting.
+func (r *Runner) Check(ctx context.Context) error {
+	if r.Prepare != nil {
+		if err := r.Prepare(ctx); err != nil {
+			return NotReady(err)
+		}
+	}
+	for _, stage := range config.AgentStages() {
+		settings := r.Config.AgentFor(stage)
+		if err := r.Engines[settings.Engine].Check(ctx, settings); err != nil {
+			return NotReady(err)
+		}
+	}
+	return nil
+}
+
+// LogTime is the layout of the time that starts a log's name.
+const LogTime = "20060102T150405.000000Z"
+
+// LogDir is where an issue's logs are kept, one file per call or run of the
+// checks, named so that they sort by time.
+func LogDir(dir string, issue int) string { return filepath.Join(dir, "logs", strconv.Itoa(issue)) }
+
+func cacheDir(dir string, issue int) string { return filepath.Join(dir, "cache", strconv.Itoa(issue)) }
+
+// DropCache removes the dependency caches of an issue that is finished.
+func DropCache(dir string, issue int) { workspace.Remove(cacheDir(dir, issue)) }
+
+// open makes a checkout, and the place in which programs may work on it.
+func (r *Runner) open(ctx context.Context, issue int, commit string) (*workspace.Checkout, sandbox.Place, error) {
+	cache := cacheDir(r.Dir, issue)
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return nil, sandbox.Place{}, err
+	}
+	checkout, err := workspace.Open(ctx, r.Mirror, commit)
+	if err != nil {
+		return nil, sandbox.Place{}, err
+	}
+	return checkout, sandbox.Place{Dir: checkout.Dir, Cache: cache, Read: []string{r.Mirror.Objects()}}, nil
+}
+
+// logged runs do with a new log, which is redacted as it is written.
+func (r *Runner) logged(issue int, name string, do func(log io.Writer) error) error {
+	dir := LogDir(r.Dir, issue)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.Create(filepath.Join(dir, fmt.Sprintf("%s_%s.log", time.Now().UTC().Format(LogTime), name)))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	log := r.Scanner.Writer(file)
+	defer log.Close()
+	return do(log)
+}
