@@ -80,6 +80,8 @@ type meter struct {
 }
 
 func (m *meter) watch(resp *http.Response) io.ReadCloser {
+	// With a length, the agent could have all of a plain reply before it is billed.
+	resp.Header.Del("Content-Length")
 	m.body, m.stream = resp.Body, strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
 	return m
 }

@@ -39,7 +39,6 @@ func (e *Engine) Check(ctx context.Context, settings config.Agent) error {
 	if err := e.checkCredential(); err != nil || agent.InCheckout(cmd.Argv[0]) {
 		return err
 	}
-	cmd.Read = append(cmd.Read, agent.NamedFiles(settings.Command)...)
 	if err := e.checkVersion(ctx, cmd); err != nil {
 		return err
 	}

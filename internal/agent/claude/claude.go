@@ -2,6 +2,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ type Engine struct {
 // New makes the engine. If p holds no credential and box is disabled, Claude
 // Code uses its own login.
 func New(box *sandbox.Sandbox, p *proxy.Proxy) *Engine {
-	return &Engine{runner: agent.Runner{Box: box, Proxy: p}}
+	return &Engine{runner: agent.Runner{Box: box, Proxy: cmp.Or(p, new(proxy.Proxy))}}
 }
 
 // Run implements agent.Engine.

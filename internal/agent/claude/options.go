@@ -15,7 +15,7 @@ func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	offered, approved := tools(task)
+	offered, approved := toolsFor(task)
 	args := []string{
 		"--print", "--output-format=stream-json", "--verbose",
 		// Nothing that the checkout or the user's HOME configures is loaded.
@@ -39,9 +39,9 @@ func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, err
 	return args, nil
 }
 
-// tools lists those on offer, and those of them that need approving. Reading
+// toolsFor lists the tools on offer, and those of them that need approving. Reading
 // needs no approval in the checkout, and should get none outside it.
-func tools(task agent.Task) (offered, approved []string) {
+func toolsFor(task agent.Task) (offered, approved []string) {
 	reading, changing := []string{"Read", "Grep", "Glob"}, []string{"Edit", "Write", "Bash"}
 	if listed := task.Settings.Tools; len(listed) > 0 {
 		unlisted := func(tool string) bool { return !slices.Contains(listed, tool) }

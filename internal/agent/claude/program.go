@@ -41,12 +41,15 @@ func (e *Engine) locate(settings config.Agent) (sandbox.Command, error) {
 	if !e.runner.Box.Enabled() {
 		return cmd, nil
 	}
-	if target, viaHome := wrapped(program); viaHome {
+	target, viaHome := wrapped(program)
+	if viaHome {
 		// The wrapper would look in the sandbox's HOME, which is empty.
 		cmd.Argv[0] = target
-	} else if target != "" {
-		cmd.Read = []string{target}
-		resolved, _ := filepath.EvalSymlinks(target)
+	}
+	for _, file := range agent.NamedFiles(append([]string{target}, cmd.Argv[1:]...)) {
+		cmd.Read = append(cmd.Read, file)
+		// The npm package finds its binary in a package beside it.
+		resolved, _ := filepath.EvalSymlinks(file)
 		if above, _, ok := strings.Cut(resolved, "/node_modules/"); ok {
 			cmd.Read = append(cmd.Read, above+"/node_modules")
 		}

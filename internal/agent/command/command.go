@@ -4,6 +4,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,7 @@ type Engine struct{ runner agent.Runner }
 
 // New makes the engine. If p holds a credential, the program can use the model.
 func New(box *sandbox.Sandbox, p *proxy.Proxy) *Engine {
-	return &Engine{runner: agent.Runner{Box: box, Proxy: p}}
+	return &Engine{runner: agent.Runner{Box: box, Proxy: cmp.Or(p, new(proxy.Proxy))}}
 }
 
 type request struct {

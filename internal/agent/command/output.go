@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"github.com/andon/andon/internal/agent"
 )
@@ -77,8 +78,8 @@ func lastObject(text []byte) int {
 		return -1
 	}
 	depth, quoted := 0, false
-	for i := len(text) - 1; i >= 0; i-- {
-		switch c := text[i]; {
+	for i, c := range slices.Backward(text) {
+		switch {
 		case c == '"':
 			if backslashes := i - len(bytes.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
 				quoted = !quoted
