@@ -179,3 +179,13 @@ func runLength(s string, c byte) int {
 func startsURL(s string) bool {
 	return strings.HasPrefix(s, "://") || hasPrefixFold(s, "www.")
 }
+
+// inEmail reports whether a forge may take the backticks that open a code span
+// for part of an email address, as goldmark, and so Gitea, can.
+func inEmail(s string, code span) bool {
+	const longestName = 64
+	before := s[max(0, code.start-longestName):code.start]
+	word := before[strings.LastIndexAny(before, " \t\n(")+1:]
+	i := strings.IndexAny(s[code.start:code.end], " @")
+	return i >= 0 && s[code.start+i] == '@' && (len(word) == longestName || strings.Trim(word, "*_~[\"'") != "")
+}

@@ -19,9 +19,10 @@ type escaper struct {
 	table bool // a pipe ends a cell, even in a code span
 	cell  bool // the whole line must stay in one cell
 
-	line  string
-	runs  backticks
-	inURL bool
+	line string
+	runs backticks
+
+	inURL, sawAt bool // in the present word
 }
 
 func (e escaper) escape(line string) string {
@@ -56,8 +57,10 @@ func mayDefineLink(line string) bool {
 // next is what to write for the n bytes at i.
 func (e *escaper) next(i int) (replacement string, n int) {
 	rest := e.line[i:]
-	e.inURL = rest[0] != ' ' && rest[0] != '\t' && (e.inURL || startsURL(rest))
+	e.inURL = e.inURL || startsURL(rest)
 	switch rest[0] {
+	case ' ', '\t':
+		e.inURL, e.sawAt = false, false
 	case '\\':
 		return e.backslash(rest)
 	case '`':
@@ -115,7 +118,7 @@ func (e *escaper) codeSpan(i int) (string, int) {
 	n := runLength(e.line[i:], '`')
 	end := e.runs.spanEnd(i, n)
 	switch {
-	case end < 0 || e.inURL:
+	case end < 0 || e.inURL || inEmail(e.line, span{i, end}):
 		return strings.Repeat("&#96;", n), n
 	case e.table:
 		return escapePipes(e.line[i:end]), end - i
@@ -124,11 +127,14 @@ func (e *escaper) codeSpan(i int) (string, int) {
 }
 
 func (e *escaper) at(i int) string {
+	// Where a link ends, as an email address does at a second @, a mention can start.
+	first := !e.sawAt
+	e.sawAt = true
 	switch {
-	case i > 0 && isAlnum(e.line[i-1]), strings.HasPrefix(e.line[i:], "@ "):
-		return "@" // an email address, a version, or the word "at"
 	case e.inURL:
 		return "%40"
+	case first && i > 0 && isAlnum(e.line[i-1]), strings.HasPrefix(e.line[i:], "@ "):
+		return "@" // an email address, a version, or the word "at"
 	}
 	return "@" + gap
 }

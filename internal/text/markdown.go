@@ -13,7 +13,8 @@ const gap = "\u200b"
 // no mention, closing keyword, marker, command, image, HTML or open fence. It
 // belongs between blank lines, outside any list or quote.
 func Markdown(untrusted string) string {
-	s := inert(strings.TrimRight(printable(untrusted), " \t\n"))
+	// An indented first line would join a list that comes before it.
+	s := inert(strings.TrimSpace(printable(untrusted)))
 	// A fence that is still open takes in this last line.
 	const probe = "\n\nend"
 	var edits []edit

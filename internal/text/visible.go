@@ -90,10 +90,19 @@ func (p *page) readDefinition(node ast.Node) {
 	}
 }
 
-// readText reads a paragraph or a heading, or each cell of a table.
+// readText reads a paragraph or a heading. One that may be a table is read
+// again cell by cell, and what either reading hides is hidden.
 func (p *page) readText(node ast.Node) {
+	rest := extent(node)
+	for _, line := range linesOf(node) {
+		// A footnote interrupts a paragraph.
+		if footnote().MatchString(p.source[line.start:line.end]) {
+			p.readInline(span{rest.start, line.start})
+			rest.start = line.start
+		}
+	}
+	p.readInline(rest)
 	if !isTable(p.source, node) {
-		p.readInline(extent(node))
 		return
 	}
 	for _, line := range linesOf(node) {
@@ -106,15 +115,13 @@ func (p *page) readText(node ast.Node) {
 		}
 		p.readInline(span{start, line.end})
 	}
-	// The row of dashes may not make a table after all.
-	p.readInline(extent(node))
 }
 
 func (p *page) readInline(within span) {
 	s, base := p.source[within.start:within.end], within.start
 	runs, tags := findBackticks(s), tagReader{}
 	var brackets []int
-	inURL := false
+	inURL, doubt := false, false
 	for i := 0; i < len(s); {
 		n := 1
 		inURL = s[i] > ' ' && s[i] != '<' && (inURL || startsURL(s[i:]))
@@ -125,9 +132,12 @@ func (p *page) readInline(within span) {
 			}
 		case '`':
 			n = runLength(s[i:], '`')
-			if end := runs.spanEnd(i, n); end >= 0 && !inURL {
+			if end := runs.spanEnd(i, n); end >= 0 {
 				p.code = append(p.code, span{base + i, base + end})
-				n = end - i
+				// Once forges may disagree on what is code, it shelters nothing.
+				if doubt = doubt || inURL || inEmail(s, span{i, end}); !doubt {
+					n = end - i
+				}
 			}
 		case '<':
 			if length, leaving := tags.read(s[i:]); length > 0 {
