@@ -57,8 +57,8 @@ func (s *Sandbox) Check(ctx context.Context) error {
 	return s.broken
 }
 
-// LookPath finds a program as Run does. Relative entries of PATH are ignored,
-// and so is every folder that a command can write to.
+// LookPath finds a program as Run does: on the absolute entries of Andon's own
+// PATH, and never among a checkout's tools, which a command can replace.
 func (s *Sandbox) LookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		if !isProgram(name) {

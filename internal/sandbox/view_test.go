@@ -154,3 +154,10 @@ func TestTheProgramItselfIsVisible(t *testing.T) {
 		t.Errorf("got %q, %v", output.String(), err)
 	}
 }
+
+func TestPrivateFolderInsideASystemFolderIsHidden(t *testing.T) {
+	w := newWorld(t, true)
+	// Any folder under /usr can play the part of a container's workspace.
+	w.setenv("GITHUB_WORKSPACE=/usr/share")
+	w.prints("touch /usr/share/new 2>/dev/null; ls -A /usr/share; echo end", "end")
+}

@@ -50,16 +50,16 @@ func pythonProject(f *folder) part {
 
 	switch {
 	case f.has("uv.lock"):
-		sync := "uv sync --frozen"
+		sync := []string{"uv sync --frozen"}
 		for _, name := range testGroups {
 			if _, ok := project.Project.Extras[name]; ok {
-				sync += " --extra " + name
+				sync = append(sync, "--extra", name)
 			}
 			if _, ok := project.Groups[name]; ok {
-				sync += " --group " + name
+				sync = append(sync, "--group", name)
 			}
 		}
-		p.setup = []string{`uv --version 2>/dev/null || python3 -m pip install --target "$ANDON_TOOLS" uv`, sync}
+		p.setup = []string{`uv --version 2>/dev/null || python3 -m pip install --target "$ANDON_TOOLS" uv`, strings.Join(sync, " ")}
 		if pytest {
 			p.setup = append(p.setup, "python3 -m pytest --version 2>/dev/null || uv pip install pytest")
 		}
