@@ -158,6 +158,6 @@ func TestTheProgramItselfIsVisible(t *testing.T) {
 func TestPrivateFolderInsideASystemFolderIsHidden(t *testing.T) {
 	w := newWorld(t, true)
 	// Any folder under /usr can play the part of a container's workspace.
-	w.setenv("GITHUB_WORKSPACE=/usr/share")
-	w.prints("touch /usr/share/new 2>/dev/null; ls -A /usr/share; echo end", "end")
+	w.setenv("GITHUB_WORKSPACE=/usr/libexec")
+	w.prints("touch /usr/libexec/new 2>/dev/null; ls -A /usr/libexec; echo end", "end")
 }
