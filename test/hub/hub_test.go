@@ -326,7 +326,8 @@ func TestFaultsBeforeAndAfterTheEffect(t *testing.T) {
 func TestClockAndLag(t *testing.T) {
 	h := hub.Start(t, hub.Options{})
 	h.Advance(48 * time.Hour)
-	response := must(http.Get(h.APIURL() + "/repos/acme/widgets"))
+	response, err := http.Get(h.APIURL() + "/repos/acme/widgets")
+	check(err)
 	defer response.Body.Close()
 	equal(t, "Date is ahead", time.Until(must(http.ParseTime(response.Header.Get("Date")))) > 47*time.Hour, true)
 

@@ -99,6 +99,7 @@ func (v *view) workflowRun(suite Check) *object {
 	}
 	return fields("WorkflowRun", map[string]any{
 		"databaseId": int(suite.ID),
+		"event":      "pull_request",
 		"url":        fmt.Sprintf("%s/actions/runs/%d", v.hub.webURL(), suite.ID),
 		"file":       fields("WorkflowRunFile", map[string]any{"path": ".github/workflows/" + suite.Workflow}),
 		"workflow": fields("Workflow", map[string]any{

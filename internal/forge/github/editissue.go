@@ -1,0 +1,208 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	rest "github.com/google/go-github/v93/github"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// CreateIssue opens an issue.
+func (f *Forge) CreateIssue(ctx context.Context, title, body string) (int, error) {
+	title, body = fitLine(title, maxTitle), fitBody(body)
+	var number int
+	var id string
+	err := f.write(ctx, func() (*rest.Response, error) {
+		issue, response, err := f.client.Issues.Create(ctx, f.opts.Owner, f.opts.Repo, rest.CreateIssueRequest{Title: title, Body: &body})
+		number, id = issue.GetNumber(), issue.GetNodeID()
+		return response, err
+	}, func(since func() time.Time) (bool, error) {
+		var data struct {
+			Repository struct{ Issues page[issueNode] }
+		}
+		newest := list{"Repository", "issues(%s, orderBy: {field: CREATED_AT, direction: DESC})", "id number title body createdAt viewerDidAuthor"}
+		err := f.query(ctx, f.inRepository(newOperation("query NewIssues"), "repository", newest.first()), &data)
+		for _, issue := range data.Repository.Issues.Nodes {
+			if issue.ViewerDidAuthor && !issue.CreatedAt.Before(since()) && f.known.issues.get(issue.Number) == "" &&
+				sameText(issue.Title, title) && sameText(issue.Body, body) {
+				number, id = issue.Number, issue.ID
+				return true, nil
+			}
+		}
+		return false, err
+	})
+	if err != nil {
+		return 0, f.explain("open an issue", writesIssues, err)
+	}
+	f.known.issues.set(number, id)
+	return number, nil
+}
+
+// EditIssue sends the whole edit as one request. GitHub runs its parts in order
+// but does not stop at one that fails: when the comment is gone, the rest of
+// the edit has still been made.
+func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (forge.Comment, error) {
+	e := issueEdit{Forge: f, left: edit}
+	err := e.send(ctx)
+	if len(e.stale) > 0 {
+		// Someone deleted or renamed a label since it was read.
+		again := issueEdit{Forge: f, left: forge.IssueEdit{Number: edit.Number, AddLabels: edit.AddLabels, RemoveLabels: edit.RemoveLabels}}
+		if againErr := again.send(ctx); againErr != nil {
+			err = againErr
+		} else if len(again.stale) > 0 {
+			err = fmt.Errorf("the label %q keeps changing", again.stale[0])
+		}
+	}
+	return e.comment, f.explain("edit issue #"+strconv.Itoa(edit.Number), writesIssues, err)
+}
+
+// issueEdit is an edit under way.
+type issueEdit struct {
+	*Forge
+	// left is what has not been seen to take effect.
+	left     forge.IssueEdit
+	issueID  string
+	labelIDs map[string]string
+	comment  forge.Comment
+	// stale are the labels whose ids turned out to be out of date.
+	stale []string
+}
+
+type editData struct {
+	Add struct {
+		Labelable struct{ Labels page[labelNode] }
+	}
+	Create struct{ CommentEdge struct{ Node commentNode } }
+	Update struct{ IssueComment commentNode }
+}
+
+func (e *issueEdit) send(ctx context.Context) error {
+	if err := e.learnIDs(ctx, e.left); err != nil {
+		return err
+	}
+	// Copied, since a concurrent edit may forget them.
+	e.issueID, e.labelIDs = e.known.issues.get(e.left.Number), map[string]string{}
+	for _, name := range append(labelNames(e.left.AddLabels), e.left.RemoveLabels...) {
+		e.labelIDs[name] = e.known.labels.get(fold(name))
+	}
+	var data editData
+	err := e.write(ctx, func() (*rest.Response, error) {
+		if o := e.mutation(); len(o.fields) > 0 {
+			return e.post(ctx, o, &data)()
+		}
+		return nil, nil
+	}, func(since func() time.Time) (bool, error) {
+		// Only a new comment would be doubled. The other parts are simply sent again.
+		return false, e.findComment(ctx, since)
+	})
+	for _, node := range []commentNode{data.Create.CommentEdge.Node, data.Update.IssueComment} {
+		if node.ID != "" {
+			e.comment = node.comment()
+		}
+	}
+	if id := data.Create.CommentEdge.Node.ID; id != "" {
+		e.known.lastComments.set(e.left.Number, id)
+	}
+	// A renamed label keeps its id, so only the result shows that it is another label now.
+	if now := data.Add.Labelable.Labels.Nodes; len(now) > 0 {
+		for _, name := range labelNames(e.left.AddLabels) {
+			if !slices.ContainsFunc(now, func(l labelNode) bool { return fold(l.Name) == fold(name) }) {
+				e.forget(name)
+			}
+		}
+	}
+	return ignoring(err, e.absorb)
+}
+
+func (e *issueEdit) mutation() *operation {
+	o, edit := newOperation("mutation EditIssue"), e.left
+	issue := func() string { return o.id(e.issueID) }
+	var ids []string
+	for _, label := range edit.AddLabels {
+		ids = append(ids, o.id(e.labelIDs[label.Name]))
+	}
+	if len(ids) > 0 {
+		o.add("add: addLabelsToLabelable(input: {labelableId: %s, labelIds: [%s]}) { labelable { %s } }",
+			issue(), strings.Join(ids, ", "), issueLabels.first())
+	}
+	switch comment := edit.Comment; {
+	case comment == nil:
+	case comment.ID == "":
+		o.add("create: addComment(input: {subjectId: %s, body: %s}) { commentEdge { node { %s } } }",
+			issue(), o.text(fitBody(comment.Body)), commentFields)
+	default:
+		o.add("update: updateIssueComment(input: {id: %s, body: %s}) { issueComment { %s } }",
+			o.id(comment.ID), o.text(fitBody(comment.Body)), commentFields)
+	}
+	// One at a time, so that a label that is gone does not keep the others on.
+	for i, name := range edit.RemoveLabels {
+		if id := e.labelIDs[name]; id != "" {
+			o.add("remove%d: removeLabelsFromLabelable(input: {labelableId: %s, labelIds: [%s]}) { clientMutationId }", i, issue(), o.id(id))
+		}
+	}
+	for i, id := range edit.DeleteComments {
+		o.add("delete%d: deleteIssueComment(input: {id: %s}) { clientMutationId }", i, o.id(id))
+	}
+	if edit.Close {
+		o.add("close: closeIssue(input: {issueId: %s}) { clientMutationId }", issue())
+	}
+	return o
+}
+
+// absorb deals with the parts that failed because a label or comment is gone.
+func (e *issueEdit) absorb(p problem) bool {
+	if p.Type != "NOT_FOUND" {
+		return false
+	}
+	part := p.step(0)
+	if index, ok := strings.CutPrefix(part, "remove"); ok {
+		if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(e.left.RemoveLabels) {
+			e.forget(e.left.RemoveLabels[i])
+			return true
+		}
+	}
+	if part == "add" {
+		e.forget(labelNames(e.left.AddLabels)...)
+		return true
+	}
+	return strings.HasPrefix(part, "delete")
+}
+
+func (e *issueEdit) forget(labels ...string) {
+	for _, name := range labels {
+		e.known.labels.forget(fold(name))
+	}
+	// The next attempt then starts with a look-up, which also shows whether the issue is what is gone.
+	e.known.issues.forget(e.left.Number)
+	e.stale = append(e.stale, labels...)
+}
+
+// findComment takes a new comment out of the edit if it is already on the issue.
+func (e *issueEdit) findComment(ctx context.Context, since func() time.Time) error {
+	if e.left.Comment == nil || e.left.Comment.ID != "" {
+		return nil
+	}
+	var data struct{ Repository struct{ Issue issueNode } }
+	field := fmt.Sprintf("issue(number: %d) { %s }", e.left.Number, issueComments.page("last: 100"))
+	if err := e.query(ctx, e.inRepository(newOperation("query NewComments"), "repository", field), &data); err != nil {
+		return err
+	}
+	body := fitBody(e.left.Comment.Body)
+	for _, node := range slices.Backward(data.Repository.Issue.Comments.Nodes) {
+		if node.ID == e.known.lastComments.get(e.left.Number) {
+			break
+		}
+		if node.ViewerDidAuthor && !node.CreatedAt.Before(since()) && sameText(node.Body, body) {
+			e.known.lastComments.set(e.left.Number, node.ID)
+			e.comment, e.left.Comment = node.comment(), nil
+			break
+		}
+	}
+	return nil
+}

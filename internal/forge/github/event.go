@@ -1,0 +1,152 @@
+package github
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// payload has the few properties that routing needs, from every kind of event.
+type payload struct {
+	Action     string
+	Sender     account
+	Repository repositoryRef
+	Label      struct{ Name string }
+	Issue      *item
+	Pull       *item `json:"pull_request"`
+	Comment    struct {
+		NodeID    string `json:"node_id"`
+		Body      string
+		User      account
+		CreatedAt time.Time `json:"created_at"`
+	}
+	WorkflowRun suite `json:"workflow_run"`
+	CheckSuite  suite `json:"check_suite"`
+
+	// A commit status has these.
+	State, SHA string
+	Branches   []struct {
+		Name   string
+		Commit struct{ SHA string }
+	}
+}
+
+type account struct{ Login, Type string }
+
+func (a account) actor() forge.Actor { return actorNode{Type: a.Type, Login: a.Login}.actor() }
+
+type repositoryRef struct{ ID int64 }
+
+// item is an issue or a pull request.
+type item struct {
+	Number int
+	Body   string
+	Labels []struct{ Name string }
+	// Pull marks an "issue" that is a pull request.
+	Pull *struct{} `json:"pull_request"`
+	Head struct {
+		Ref  string
+		Repo repositoryRef
+	}
+}
+
+type suite struct {
+	HeadBranch     string        `json:"head_branch"`
+	HeadRepository repositoryRef `json:"head_repository"`
+}
+
+// ParseEvent reads a webhook or workflow payload. Name is the event's, as in
+// GITHUB_EVENT_NAME. An event that Andon has no use for is EventOther.
+func ParseEvent(name string, data []byte) (forge.Event, error) {
+	var p payload
+	var read func() forge.Event
+	switch name {
+	case "issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review":
+		read = func() forge.Event { return p.itemEvent(name) }
+	case "workflow_run", "check_suite", "status":
+		read = func() forge.Event { return p.checkEvent(name) }
+	case "schedule", "workflow_dispatch":
+		read = func() forge.Event { return forge.Event{Kind: forge.EventSweep} }
+	default:
+		return forge.Event{Kind: forge.EventOther}, nil
+	}
+	if err := json.Unmarshal(data, &p); err != nil {
+		return forge.Event{}, fmt.Errorf("read the %s event: %w", name, err)
+	}
+	event := read()
+	event.Sender = p.Sender.actor()
+	return event, nil
+}
+
+func (p *payload) itemEvent(name string) forge.Event {
+	subject := p.Issue
+	if strings.HasPrefix(name, "pull_request") {
+		subject = p.Pull
+	}
+	if subject == nil || subject.Number <= 0 {
+		return forge.Event{Kind: forge.EventOther}
+	}
+	event := forge.Event{
+		Kind: kindOf(name, p.Action), Number: subject.Number, Body: subject.Body, Label: p.Label.Name,
+		OnPull: subject == p.Pull || subject.Pull != nil,
+	}
+	for _, label := range subject.Labels {
+		event.Labels = append(event.Labels, label.Name)
+	}
+	if p.own(subject.Head.Repo) {
+		event.Branch = subject.Head.Ref
+	}
+	if c := p.Comment; name == "issue_comment" {
+		event.Comment = forge.Comment{ID: c.NodeID, Body: c.Body, Author: c.User.actor(), At: c.CreatedAt}
+	}
+	return event
+}
+
+// own is false for a fork, and for one that has been deleted.
+func (p *payload) own(repo repositoryRef) bool { return repo.ID != 0 && repo == p.Repository }
+
+func kindOf(name, action string) forge.EventKind {
+	switch name {
+	case "issue_comment":
+		if action == "created" {
+			return forge.EventCommented
+		}
+	case "pull_request_review":
+		if action == "submitted" || action == "dismissed" {
+			return forge.EventReviewed
+		}
+	default:
+		switch kind := forge.EventKind(action); kind {
+		case forge.EventOpened, forge.EventEdited, forge.EventClosed, forge.EventReopened, forge.EventLabeled, forge.EventUnlabeled:
+			return kind
+		case "synchronize":
+			return forge.EventPushed
+		}
+	}
+	return forge.EventOther
+}
+
+func (p *payload) checkEvent(name string) forge.Event {
+	event := forge.Event{Kind: forge.EventChecked}
+	switch {
+	case name == "workflow_run" && p.Action == "completed":
+		if p.own(p.WorkflowRun.HeadRepository) {
+			event.Branch = p.WorkflowRun.HeadBranch
+		}
+	case name == "check_suite" && p.Action == "completed":
+		event.Branch = p.CheckSuite.HeadBranch // null for a fork
+	case name == "status" && p.State != "pending" && p.State != "":
+		// The list has any branch that contains the commit, not only those that end at it.
+		for _, branch := range p.Branches {
+			if branch.Commit.SHA == p.SHA && !strings.HasPrefix(event.Branch, forge.BranchPrefix) {
+				event.Branch = branch.Name
+			}
+		}
+	default:
+		event.Kind = forge.EventOther
+	}
+	return event
+}

@@ -1,0 +1,101 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// unknownLabels are those of names that have no known id.
+func (f *Forge) unknownLabels(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return f.known.labels.get(fold(name)) != "" })
+}
+
+func labelNames(labels []forge.Label) []string {
+	names := make([]string, len(labels))
+	for i, label := range labels {
+		names[i] = label.Name
+	}
+	return names
+}
+
+// lookUp reads, in one request, the ids of an issue, the repository and those
+// of the labels that exist.
+func (f *Forge) lookUp(ctx context.Context, number int, labels []string) error {
+	o := newOperation("query IDs")
+	f.inRepository(o, "repository", fmt.Sprintf("id issue(number: %d) { id }", number))
+	var fields []string
+	for i, name := range labels {
+		fields = append(fields, fmt.Sprintf("l%d: label(name: %s) { %s }", i, o.text(name), labelFields))
+	}
+	if len(fields) > 0 {
+		f.inRepository(o, "labels", fields...)
+	}
+	var data struct {
+		Repository struct {
+			ID    string
+			Issue struct{ ID string }
+		}
+		Labels map[string]labelNode
+	}
+	if err := f.query(ctx, o, &data); err != nil {
+		return err
+	}
+	f.known.repositoryID.Store(&data.Repository.ID)
+	f.known.issues.set(number, data.Repository.Issue.ID)
+	for _, label := range data.Labels {
+		f.known.learnLabels(label)
+	}
+	return nil
+}
+
+// learnIDs makes sure of every id that an edit needs, and creates the labels
+// that are to be added and do not exist.
+func (f *Forge) learnIDs(ctx context.Context, edit forge.IssueEdit) error {
+	add, remove := labelNames(edit.AddLabels), f.unknownLabels(edit.RemoveLabels)
+	if f.known.issues.get(edit.Number) == "" || f.known.repositoryID.Load() == nil || len(remove) > 0 {
+		if err := f.lookUp(ctx, edit.Number, append(remove, f.unknownLabels(add)...)); err != nil {
+			return err
+		}
+	}
+	// An unknown label is more often missing than unread, so try to create it first.
+	created := f.createLabels(ctx, edit.AddLabels)
+	if len(f.unknownLabels(add)) == 0 {
+		return nil
+	}
+	if err := ignoring(created, func(problem) bool { return true }); err != nil {
+		return err
+	}
+	if err := f.lookUp(ctx, edit.Number, f.unknownLabels(add)); err != nil {
+		return err
+	}
+	if missing := f.unknownLabels(add); len(missing) > 0 {
+		return cmp.Or(created, fmt.Errorf("GitHub did not create the label %q", missing[0]))
+	}
+	return nil
+}
+
+// createLabels creates the labels that have no known id. It is safe to repeat:
+// GitHub refuses a name that is taken.
+func (f *Forge) createLabels(ctx context.Context, labels []forge.Label) error {
+	o := newOperation("mutation CreateLabels")
+	for i, label := range labels {
+		if f.known.labels.get(fold(label.Name)) == "" {
+			o.add("l%d: createLabel(input: {repositoryId: %s, name: %s, color: %s, description: %s}) { label { %s } }",
+				i, o.id(*f.known.repositoryID.Load()), o.text(label.Name), o.text(cmp.Or(label.Color, "ededed")),
+				o.text(fitLine(label.Description, maxLabelDescription)), labelFields)
+		}
+	}
+	if len(o.fields) == 0 {
+		return nil
+	}
+	var data map[string]struct{ Label labelNode }
+	err := f.write(ctx, f.post(ctx, o, &data), nil)
+	for _, created := range data {
+		f.known.learnLabels(created.Label)
+	}
+	return err
+}

@@ -1,0 +1,191 @@
+package github
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// Each selection here stands beside the type that it decodes into.
+
+const actorFields = `{ __typename login }`
+
+type actorNode struct {
+	Type  string `json:"__typename"`
+	Login string
+}
+
+// actor also serves webhooks, which have the "[bot]" that GraphQL leaves off.
+func (a actorNode) actor() forge.Actor {
+	if a.Type == "Bot" {
+		return forge.Actor{Login: strings.TrimSuffix(a.Login, "[bot]") + "[bot]", Bot: true}
+	}
+	return forge.Actor{Login: a.Login}
+}
+
+const labelFields = `id name`
+
+type labelNode struct{ ID, Name string }
+
+const commentFields = `id body createdAt lastEditedAt viewerDidAuthor author ` + actorFields + ` editor ` + actorFields
+
+type commentNode struct {
+	ID, Body                string
+	CreatedAt, LastEditedAt time.Time
+	ViewerDidAuthor         bool
+	Author, Editor          actorNode
+}
+
+func (c commentNode) comment() forge.Comment {
+	comment := forge.Comment{ID: c.ID, Body: c.Body, Author: c.Author.actor(), At: c.CreatedAt}
+	if !c.LastEditedAt.IsZero() {
+		comment.Edited = &forge.Edit{By: c.Editor.actor(), At: c.LastEditedAt}
+	}
+	return comment
+}
+
+func comments(nodes []commentNode) []forge.Comment {
+	var all []forge.Comment
+	for _, node := range nodes {
+		if node.ID != "" {
+			all = append(all, node.comment())
+		}
+	}
+	return all
+}
+
+const eventFields = `__typename
+	... on LabeledEvent { id createdAt actor ` + actorFields + ` label { ` + labelFields + ` } }
+	... on UnlabeledEvent { id createdAt actor ` + actorFields + ` label { ` + labelFields + ` } }
+	... on RenamedTitleEvent { id createdAt actor ` + actorFields + ` }`
+
+type eventNode struct {
+	Type      string `json:"__typename"`
+	ID        string
+	CreatedAt time.Time
+	Actor     actorNode
+	Label     labelNode
+}
+
+const revisionFields = `editedAt editor ` + actorFields
+
+type revisionNode struct {
+	EditedAt time.Time
+	Editor   actorNode
+}
+
+var (
+	issueLabels    = list{"Issue", "labels(%s)", labelFields}
+	issueComments  = list{"Issue", "comments(%s)", commentFields}
+	issueRevisions = list{"Issue", "userContentEdits(%s)", revisionFields}
+	issueEvents    = list{"Issue", "timelineItems(%s, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT])", eventFields}
+)
+
+func issueFragment() string {
+	return `fragment Issue on Issue { id number url title body state createdAt includesCreatedEdit author ` + actorFields + "\n" +
+		issueLabels.first() + issueComments.first() + issueRevisions.first() + issueEvents.first() + "}\n"
+}
+
+type issueNode struct {
+	ID, URL, Title, Body, State          string
+	Number                               int
+	CreatedAt                            time.Time
+	IncludesCreatedEdit, ViewerDidAuthor bool
+	Author                               actorNode
+	Labels                               page[labelNode]
+	Comments                             page[commentNode]
+	UserContentEdits                     page[revisionNode]
+	TimelineItems                        page[eventNode]
+}
+
+func (n *issueNode) issue() forge.Issue {
+	issue := forge.Issue{
+		Number: n.Number, URL: n.URL, Title: n.Title, Body: n.Body, Author: n.Author.actor(),
+		Open: n.State == "OPEN", CreatedAt: n.CreatedAt, Comments: comments(n.Comments.Nodes),
+	}
+	for _, label := range n.Labels.Nodes {
+		issue.Labels = append(issue.Labels, label.Name)
+	}
+	oldestFirst := func(a, b forge.Edit) int { return a.At.Compare(b.At) }
+	for _, revision := range slices.Backward(n.UserContentEdits.Nodes) {
+		issue.Edits = append(issue.Edits, forge.Edit{By: revision.Editor.actor(), At: revision.EditedAt})
+	}
+	// Once a body has been edited, its original text is listed as a revision too.
+	if slices.SortStableFunc(issue.Edits, oldestFirst); n.IncludesCreatedEdit && len(issue.Edits) > 1 {
+		issue.Edits = issue.Edits[1:]
+	}
+	for _, event := range n.TimelineItems.Nodes {
+		switch {
+		case event.Type == "RenamedTitleEvent":
+			issue.Edits = append(issue.Edits, forge.Edit{By: event.Actor.actor(), At: event.CreatedAt})
+		case event.Label.Name != "":
+			issue.LabelEvents = append(issue.LabelEvents, forge.LabelEvent{
+				ID: event.ID, Label: event.Label.Name, Added: event.Type == "LabeledEvent", By: event.Actor.actor(), At: event.CreatedAt,
+			})
+		}
+	}
+	slices.SortStableFunc(issue.Edits, oldestFirst)
+	return issue
+}
+
+const reviewFields = `id body state submittedAt viewerDidAuthor commit { oid } author ` + actorFields
+
+type reviewNode struct {
+	ID, Body, State string
+	SubmittedAt     time.Time
+	ViewerDidAuthor bool
+	Commit          struct{ OID string }
+	Author          actorNode
+}
+
+func (r reviewNode) review() forge.Review {
+	verdict := forge.Commented
+	switch r.State {
+	case "APPROVED":
+		verdict = forge.Approved
+	case "CHANGES_REQUESTED":
+		verdict = forge.ChangesRequested
+	}
+	return forge.Review{ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Commit: r.Commit.OID, At: r.SubmittedAt}
+}
+
+var (
+	pullComments = list{"PullRequest", "comments(%s)", commentFields}
+	pullReviews  = list{"PullRequest", "reviews(%s)", reviewFields}
+)
+
+const pullFields = `id number url title body state isDraft isCrossRepository headRefName headRefOid baseRefName createdAt viewerDidAuthor`
+
+func pullFragment() string {
+	return `fragment Pull on PullRequest { ` + pullFields + "\n" + pullComments.first() + pullReviews.first() +
+		` commits(last: 1) { nodes { commit { ` + commitFields() + " } } } }\n"
+}
+
+type pullNode struct {
+	ID, URL, Title, Body, State                 string
+	HeadRefName, HeadRefOID, BaseRefName        string
+	Number                                      int
+	IsDraft, IsCrossRepository, ViewerDidAuthor bool
+	CreatedAt                                   time.Time
+	Comments                                    page[commentNode]
+	Reviews                                     page[reviewNode]
+	Commits                                     page[struct{ Commit commitNode }]
+}
+
+// pull leaves out the checks.
+func (n *pullNode) pull() forge.Pull {
+	pull := forge.Pull{
+		Number: n.Number, URL: n.URL, Title: n.Title, Body: n.Body, Branch: n.HeadRefName, Base: n.BaseRefName,
+		Head: n.HeadRefOID, State: forge.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Comments: comments(n.Comments.Nodes),
+	}
+	for _, review := range n.Reviews.Nodes {
+		if review.ID != "" && review.State != "PENDING" {
+			pull.Reviews = append(pull.Reviews, review.review())
+		}
+	}
+	// GitHub lists reviews by when they were begun.
+	slices.SortStableFunc(pull.Reviews, func(a, b forge.Review) int { return a.At.Compare(b.At) })
+	return pull
+}

@@ -1,0 +1,152 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	rest "github.com/google/go-github/v93/github"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// CreatePull opens a pull request.
+func (f *Forge) CreatePull(ctx context.Context, proposed forge.NewPull) (forge.Pull, error) {
+	title, body := fitLine(proposed.Title, maxTitle), fitBody(proposed.Body)
+	var node pullNode
+	landed := func(since func() time.Time) (bool, error) {
+		o := newOperation("query OpenPull")
+		open := list{"Repository", "pullRequests(%s, states: OPEN, headRefName: " + o.text(proposed.Branch) + ")", pullFields}
+		var data struct {
+			Pulls struct{ PullRequests page[pullNode] }
+		}
+		err := f.query(ctx, f.inRepository(o, "pulls", open.first()), &data)
+		for _, found := range data.Pulls.PullRequests.Nodes {
+			if found.ViewerDidAuthor && !found.IsCrossRepository && found.BaseRefName == proposed.Base &&
+				!found.CreatedAt.Before(since()) && f.known.pulls.get(found.Number) == "" {
+				node = found
+				return true, nil
+			}
+		}
+		return false, err
+	}
+	err := f.write(ctx, func() (*rest.Response, error) {
+		pull, response, err := f.client.PullRequests.Create(ctx, f.opts.Owner, f.opts.Repo, rest.CreatePullRequest{
+			Title: &title, Body: &body, Head: proposed.Branch, Base: proposed.Base, Draft: &proposed.Draft,
+		})
+		node = pullNode{
+			ID: pull.GetNodeID(), Number: pull.GetNumber(), URL: pull.GetHTMLURL(), Title: pull.GetTitle(), Body: pull.GetBody(),
+			HeadRefName: pull.GetHead().GetRef(), HeadRefOID: pull.GetHead().GetSHA(), BaseRefName: pull.GetBase().GetRef(),
+			State: pull.GetState(), IsDraft: pull.GetDraft(),
+		}
+		return response, err
+	}, landed)
+	switch {
+	case err == nil:
+		f.known.pulls.set(node.Number, node.ID)
+		return node.pull(), nil
+	case answered(err, http.StatusUnprocessableEntity, "already exists"):
+		err = forge.ErrExists
+	case answered(err, http.StatusUnprocessableEntity, "head is invalid"):
+		err = fmt.Errorf("branch %s: %w", proposed.Branch, forge.ErrNotFound)
+	case answered(err, http.StatusUnprocessableEntity, "base is invalid"):
+		err = fmt.Errorf("branch %s: %w", proposed.Base, forge.ErrNotFound)
+	}
+	return forge.Pull{}, f.explain("open a pull request from "+proposed.Branch, writesPulls, err)
+}
+
+// pullNow reads a pull request, with none of its lists but those in extra.
+func (f *Forge) pullNow(ctx context.Context, number int, extra string) (pullNode, error) {
+	var data struct {
+		Pulls struct{ PullRequest pullNode }
+	}
+	field := fmt.Sprintf("pullRequest(number: %d) { %s %s }", number, pullFields, extra)
+	if err := f.query(ctx, f.inRepository(newOperation("query Pull"), "pulls", field), &data); err != nil {
+		return pullNode{}, err
+	}
+	f.known.pulls.set(number, data.Pulls.PullRequest.ID)
+	return data.Pulls.PullRequest, nil
+}
+
+// EditPull sends the whole edit as one request.
+func (f *Forge) EditPull(ctx context.Context, edit forge.PullEdit) error {
+	return f.explain(fmt.Sprintf("edit pull request #%d", edit.Number), writesPulls, f.editPull(ctx, edit))
+}
+
+func (f *Forge) editPull(ctx context.Context, edit forge.PullEdit) error {
+	if f.known.pulls.get(edit.Number) == "" {
+		if _, err := f.pullNow(ctx, edit.Number, ""); err != nil {
+			return err
+		}
+	}
+	o := newOperation("mutation EditPull")
+	pull := o.id(f.known.pulls.get(edit.Number))
+	if edit.Body != nil {
+		o.add("body: updatePullRequest(input: {pullRequestId: %s, body: %s}) { clientMutationId }", pull, o.text(fitBody(*edit.Body)))
+	}
+	if edit.Draft != nil {
+		mutation := "markPullRequestReadyForReview"
+		if *edit.Draft {
+			mutation = "convertPullRequestToDraft"
+		}
+		o.add("draft: %s(input: {pullRequestId: %s}) { clientMutationId }", mutation, pull)
+	}
+	if edit.Close {
+		o.add("close: closePullRequest(input: {pullRequestId: %s}) { clientMutationId }", pull)
+	}
+	if len(o.fields) == 0 {
+		return nil
+	}
+	return f.write(ctx, f.post(ctx, o, &struct{}{}), func(func() time.Time) (bool, error) {
+		now, err := f.pullNow(ctx, edit.Number, "")
+		return (edit.Body == nil || sameText(now.Body, fitBody(*edit.Body))) &&
+			(edit.Draft == nil || now.IsDraft == *edit.Draft) && (!edit.Close || now.State != "OPEN"), err
+	})
+}
+
+// Review posts a review that only comments: GitHub lets no one approve or block
+// their own pull request.
+func (f *Forge) Review(ctx context.Context, review forge.NewReview) error {
+	request := &rest.PullRequestReviewRequest{CommitID: &review.Commit, Body: new(fitBody(review.Body)), Event: new("COMMENT")}
+	for _, comment := range review.Comments {
+		request.Comments = append(request.Comments, &rest.DraftReviewComment{
+			Path: &comment.Path, Line: &comment.Line, Side: new("RIGHT"), Body: new(fitBody(comment.Body)),
+		})
+	}
+	err := f.write(ctx, func() (*rest.Response, error) {
+		_, response, err := f.client.PullRequests.CreateReview(ctx, f.opts.Owner, f.opts.Repo, review.Pull, request)
+		return response, err
+	}, func(since func() time.Time) (bool, error) {
+		now, err := f.pullNow(ctx, review.Pull, pullReviews.page("last: 100"))
+		return slices.ContainsFunc(now.Reviews.Nodes, func(r reviewNode) bool {
+			return r.ViewerDidAuthor && r.Commit.OID == review.Commit && !r.SubmittedAt.Before(since()) && sameText(r.Body, *request.Body)
+		}), err
+	})
+	// GitHub has worded this in several ways.
+	if answered(err, http.StatusUnprocessableEntity, "could not be resolved", "part of the diff", "diff hunk", "path is invalid", "too large") &&
+		len(review.Comments) > 0 {
+		err = forge.ErrAnchor
+	}
+	return f.explain(fmt.Sprintf("review pull request #%d", review.Pull), writesPulls, err)
+}
+
+// SetStatus sets a commit status. A repeat is harmless, as only the last of a name counts.
+func (f *Forge) SetStatus(ctx context.Context, commit string, status forge.Check) error {
+	request := rest.RepoStatus{Context: &status.Name, State: new("pending"), Description: new(fitStatus(status.Description))}
+	switch status.State {
+	case forge.CheckPassed:
+		request.State = new("success")
+	case forge.CheckFailed:
+		request.State = new("failure")
+	}
+	if status.URL != "" {
+		request.TargetURL = &status.URL
+	}
+	err := f.write(ctx, func() (*rest.Response, error) {
+		_, response, err := f.client.Repositories.CreateStatus(ctx, f.opts.Owner, f.opts.Repo, commit, request)
+		return response, err
+	}, nil)
+	return f.explain("set the status "+status.Name, writesStatuses, err)
+}
