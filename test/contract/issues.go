@@ -123,20 +123,20 @@ func (s suite) missesIssue() {
 
 func (s suite) listsCandidates() {
 	plain, labelled, closed := s.open("Plain"), s.open("Labelled"), s.open("Closed")
-	candidates := func(label string, since time.Time) []int {
-		numbers, err := s.Forge.Candidates(s.Context(), label, since)
+	candidates := func(since time.Time) []int {
+		numbers, err := s.Forge.Candidates(s.Context(), "andon", since)
 		s.ok(err)
 		return slices.Sorted(slices.Values(numbers))
 	}
-	equal(s, "before the label exists", candidates("andon", time.Time{}), nil)
+	equal(s, "before the label exists", candidates(time.Time{}), nil)
 	s.edit(forge.IssueEdit{Number: labelled, AddLabels: labels("andon")})
 	s.edit(forge.IssueEdit{Number: closed, AddLabels: labels("andon"), Close: true})
 	s.propose("andon/impl/1", false)
 
 	opened := s.issue(plain).CreatedAt
-	equal(s, "by label alone", candidates("andon", time.Time{}), []int{labelled})
-	equal(s, "since the first was opened", candidates("andon", opened), []int{plain, labelled})
-	equal(s, "since later", candidates("andon", opened.Add(time.Hour)), []int{labelled})
+	equal(s, "by label alone", candidates(time.Time{}), []int{labelled})
+	equal(s, "since the first was opened", candidates(opened), []int{plain, labelled})
+	equal(s, "since later", candidates(opened.Add(time.Hour)), []int{labelled})
 }
 
 func (s suite) editsConcurrently() {
