@@ -34,6 +34,7 @@ type Trigger struct {
 	OnOpen        string   `yaml:"on_open" enum:"run,triage,ignore" doc:"What happens to a trusted author's new issue."`
 	Strangers     string   `yaml:"strangers" enum:"ignore,triage" doc:"What happens to anyone else's new issue."`
 	MinPermission string   `yaml:"min_permission" enum:"triage,write,maintain,admin" doc:"The least role in the repository that makes a person trusted."`
+	Teams         []string `yaml:"teams" doc:"If set, only members of these teams are trusted. Each is team, or organization/team."`
 	Bots          []string `yaml:"bots" doc:"Logins of trusted bots, such as renovate[bot]. Other bots are never trusted."`
 }
 

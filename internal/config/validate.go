@@ -20,6 +20,16 @@ const (
 	maxPrefix = 30
 )
 
+// Credentials names the variables that can hold a forge's token, a model's key
+// or a workflow run's own tokens.
+func Credentials() []string {
+	return []string{
+		"ANDON_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
+		"ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+	}
+}
+
 // checkString is what is wrong with a key's value and the remedy, or "".
 func checkString(key, value string) string {
 	switch {
@@ -39,6 +49,8 @@ func checkString(key, value string) string {
 			"is not a file in the repository; give its path from the top, such as docs/style.md")
 	case strings.HasSuffix(key, ".commands"):
 		return unless(value != "", "is an empty command; remove it")
+	case strings.HasSuffix(key, ".env") && (strings.HasPrefix(value, "INPUT_") || slices.Contains(Credentials(), value)):
+		return "holds one of Andon's own credentials, which no command may have; give setup a token of its own, under another name"
 	case strings.HasSuffix(key, ".env"):
 		return unless(consistsOf(value, "_"), "is not the name of an environment variable; give the name alone, and set its value where Andon runs")
 	case strings.HasSuffix(key, ".hosts"):

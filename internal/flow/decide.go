@@ -16,7 +16,7 @@ func Decide(s item.Snapshot, l item.Ledger, cfg config.Config) Decision {
 	if s.Busy {
 		l = withoutRunningCalls(l)
 	}
-	d := &decider{s: s, l: l, cfg: cfg, h: l.Replay()}
+	d := &decider{s: s, l: l, cfg: cfg, h: l.Replay(), supplied: supplies(s.Issue.Body)}
 	d.signals = d.readSignals()
 	decision := d.decide().after(d.recorded...)
 	decision.Ledger = d.l
@@ -27,9 +27,7 @@ func Decide(s item.Snapshot, l item.Ledger, cfg config.Config) Decision {
 	}
 	if s.Busy {
 		decision.Steps, decision.Recheck = nil, l.Lease.Expires
-		return decision
 	}
-	decision.AddLabels, decision.RemoveLabels = d.labels(decision)
 	return decision
 }
 
@@ -46,6 +44,7 @@ type decider struct {
 	cfg      config.Config
 	h        item.History
 	signals  []item.Signal
+	supplied map[item.Phase]supply
 	recorded []Step
 	sawMerge bool
 }
@@ -109,7 +108,7 @@ func (d *decider) stop() (why string, next Hint) {
 	case d.cfg.Paused:
 		return "Andon is paused in this repository. Set `paused: false` in `" + config.Path + "` to go on.", Hint{}
 	case d.labelHeld(labelBlocked):
-		return "Stopped by the `" + d.label(labelBlocked) + "` label. Remove it to go on.", Hint{}
+		return "Stopped by the `" + d.label(labelBlocked) + "` label, on the issue or a pull request. Remove it to go on.", Hint{}
 	case d.h.Stopped:
 		return "A maintainer stopped the work.", Hint{item.Resume, "go on"}
 	}
@@ -117,10 +116,14 @@ func (d *decider) stop() (why string, next Hint) {
 }
 
 func (d *decider) progress() Decision {
+	if held, ok := d.rival(); ok {
+		return held
+	}
 	if held, ok := d.triage(); ok {
 		return held
 	}
-	return d.advance(d.phase()).after(d.closePullsOutside(d.phases())...)
+	decision := d.advance(d.phase())
+	return decision.after(slices.Concat(d.closePullsOutside(d.phases()), d.point(decision))...)
 }
 
 func (d *decider) record(entry item.Entry) {
@@ -155,7 +158,7 @@ func (d *decider) closePullsOutside(phases []item.Phase) []Step {
 }
 
 func (d *decider) pull(phase item.Phase) *forge.Pull {
-	return d.s.Pull(d.l.Branch(phase), d.h.Work(phase).Replaced)
+	return d.s.Pull(d.l.Branch(phase), d.h.Work(phase).Past)
 }
 
 // withoutRunningCalls leaves out the calls that the lease's holder has in

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 )
 
@@ -27,15 +26,27 @@ const (
 	ReviewStuck    State = "review-stuck"
 	NeedsHuman     State = "needs-human"
 	Done           State = "done"
+	Closed         State = "closed"
+	Cancelled      State = "cancelled"
 
-	// These have no label: Andon has not begun, or has let go.
+	// NotStarted has no label.
 	NotStarted State = "not-started"
-	Closed     State = "closed"
-	Cancelled  State = "cancelled"
 )
 
 // FailedIn is the state of an issue whose stage has failed.
 func FailedIn(stage config.Stage) State { return State("failed:" + stage) }
+
+// States lists every state that has a label, in the order of the line.
+func States() []State {
+	states := []State{
+		Triaging, Triaged, AwaitingInfo, Specifying, SpecInReview, Planning, PlanInReview,
+		Implementing, InReview, ReviewApproved, ReviewStuck, NeedsHuman,
+	}
+	for _, stage := range append(config.AgentStages(), config.StageVerify) {
+		states = append(states, FailedIn(stage))
+	}
+	return append(states, Done, Closed, Cancelled)
+}
 
 // Failed reports whether a stage has failed.
 func (s State) Failed() bool { return strings.HasPrefix(string(s), "failed:") }
@@ -43,6 +54,12 @@ func (s State) Failed() bool { return strings.HasPrefix(string(s), "failed:") }
 // Halted reports whether removing the state's label resumes the issue.
 func (s State) Halted() bool {
 	return s.Failed() || s == AwaitingInfo || s == ReviewStuck || s == NeedsHuman
+}
+
+// UnderReview reports whether the state is one in which a pull request is open
+// for people to read.
+func (s State) UnderReview() bool {
+	return s == SpecInReview || s == PlanInReview || s == InReview || s == ReviewApproved || s == ReviewStuck
 }
 
 // Party is who or what an issue waits on.
@@ -77,9 +94,6 @@ type Decision struct {
 	Phase  item.Phase
 	// Ledger includes the entries that Steps record.
 	Ledger item.Ledger
-
-	AddLabels    []forge.Label
-	RemoveLabels []string
 
 	// lifts is what resuming would do about this halt.
 	lifts item.Lift

@@ -19,9 +19,13 @@ func (d *decider) gate(phase item.Phase) string {
 	return map[item.Phase]string{item.Spec: gates.Spec, item.Plan: gates.Plan, item.Implementation: gates.Implementation}[phase]
 }
 
+func gated(phase item.Phase) State {
+	return map[item.Phase]State{item.Spec: SpecInReview, item.Plan: PlanInReview, item.Implementation: ReviewApproved}[phase]
+}
+
 // atGate decides whether a finished phase merges, once the forge shows it.
 func (d *decider) atGate(phase item.Phase, outstanding []Step) Decision {
-	state := map[item.Phase]State{item.Spec: SpecInReview, item.Plan: PlanInReview, item.Implementation: ReviewApproved}[phase]
+	state := gated(phase)
 	decision := working(state, "Bringing the pull request up to date.", outstanding...)
 	if len(outstanding) == 0 {
 		decision = d.merge(state, phase)
@@ -34,6 +38,12 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 	w, pull := d.h.Work(phase), d.pull(phase)
 	checked := len(d.h.Verifications[w.Head].Checks) > 0
 	checks := d.outsideChecks(pull)
+	switch {
+	case pull.Queued:
+		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck)}
+	case w.Queued == w.Head:
+		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
+	}
 	if !d.approved(w) {
 		auto := d.gate(phase) == config.GateAuto
 		if !auto || phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0 {

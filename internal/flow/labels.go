@@ -43,6 +43,8 @@ func StateLabel(state State) (label forge.Label, ok bool) {
 		ReviewApproved: {Color: colorPerson, Description: "The change passed review and waits to be merged"},
 		ReviewStuck:    {Color: colorTrouble, Description: "Review findings remain. Remove this label for more fix rounds"},
 		NeedsHuman:     {Color: colorTrouble, Description: "Andon needs a decision. Remove this label to go on"},
+		Closed:         {Color: colorFact, Description: "Closed before it was merged. Reopen the issue to go on"},
+		Cancelled:      {Color: colorFact, Description: "A maintainer cancelled the work"},
 		Done:           {Color: colorDone, Description: "Merged"},
 	}[state]
 	label.Name = string(state)
@@ -59,40 +61,87 @@ func labelWord(name string, cfg config.Config) (string, bool) {
 	return "", false
 }
 
-func (d *decider) hasLabel(name string) bool {
-	return slices.ContainsFunc(d.s.Issue.Labels, func(label string) bool { return strings.EqualFold(label, name) })
+// labelled is the issue or one of its open pull requests.
+type labelled struct {
+	labels []string
+	events []forge.LabelEvent
+	// pull and phase are zero for the issue.
+	pull  int
+	phase item.Phase
 }
+
+func (l labelled) has(name string) bool {
+	return slices.ContainsFunc(l.labels, func(label string) bool { return strings.EqualFold(label, name) })
+}
+
+// places lists where a person's label counts, the issue first.
+func (d *decider) places() []labelled {
+	places := []labelled{{labels: d.s.Issue.Labels, events: d.s.Issue.LabelEvents}}
+	for _, phase := range item.Phases() {
+		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen {
+			places = append(places, labelled{labels: pull.Labels, events: pull.LabelEvents, pull: pull.Number, phase: phase})
+		}
+	}
+	return places
+}
+
+func (d *decider) hasLabel(name string) bool { return labelled{labels: d.s.Issue.Labels}.has(name) }
 
 // labelHeld reports whether the last trusted person to touch a label added it.
 // A label that is deleted from the repository leaves no event, and is not held.
 func (d *decider) labelHeld(word string) bool {
 	name := d.label(word)
-	removedByStranger := false
-	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
-		switch {
-		case !strings.EqualFold(event.Label, name):
-		case d.trusted(event.By):
-			return event.Added && (d.hasLabel(name) || removedByStranger)
-		case !event.Added:
-			removedByStranger = true
+	return slices.ContainsFunc(d.places(), func(place labelled) bool {
+		removedByStranger := false
+		for _, event := range slices.Backward(place.events) {
+			switch {
+			case !strings.EqualFold(event.Label, name):
+			case d.trusted(event.By):
+				return event.Added && (place.has(name) || removedByStranger)
+			case !event.Added:
+				removedByStranger = true
+			}
 		}
-	}
-	return false
+		return false
+	})
 }
 
-// labels is what to change so that the issue's labels show the decision. Only
-// Andon's own vocabulary is ever added or removed.
-func (d *decider) labels(decision Decision) (add []forge.Label, remove []string) {
+// SweptLabels are those by which a sweep finds issues that have no live ledger:
+// ones to start, ones reopened or resumed, and ones whose ledger is lost.
+func SweptLabels(cfg config.Config) []string {
+	names := []string{cfg.Trigger.Label}
+	for _, state := range States() {
+		if state != Done {
+			names = append(names, cfg.Labels.Prefix+":"+string(state))
+		}
+	}
+	return names
+}
+
+func (d *decider) stateLabel(state State) forge.Label {
+	label, _ := StateLabel(state)
+	label.Name = d.label(label.Name)
+	return label
+}
+
+func (d *decider) phaseLabel(phase item.Phase) forge.Label {
+	return forge.Label{Name: d.label(string(phase)), Color: colorFact, Description: "The pull request with an issue's " + string(phase)}
+}
+
+// labels is what to change so that labels show the decision. Only Andon's own
+// vocabulary is ever added or removed.
+func (d *decider) labels(decision Decision) forge.IssueEdit {
+	edit := forge.IssueEdit{Number: d.s.Issue.Number}
 	if decision.State == NotStarted {
-		return nil, nil
+		return edit
 	}
-	var want []forge.Label
-	if label, ok := StateLabel(decision.State); ok {
-		label.Name = d.label(label.Name)
-		want = append(want, label)
-	}
+	want := []forge.Label{d.stateLabel(decision.State)}
 	if decision.Route != "" {
 		want = append(want, forge.Label{Name: d.label(string(decision.Route)), Color: colorFact, Description: "The issue's route. Add another route's label to change it"})
+		for _, phase := range decision.Phases {
+			edit.Foreseen = append(edit.Foreseen, d.stateLabel(writing(phase)), d.stateLabel(gated(phase)), d.phaseLabel(phase))
+		}
+		edit.Foreseen = append(edit.Foreseen, d.stateLabel(InReview), d.stateLabel(Done))
 	}
 	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
 		types, sizes := d.cfg.Labels.Type, d.cfg.Labels.Size
@@ -103,15 +152,31 @@ func (d *decider) labels(decision Decision) (add []forge.Label, remove []string)
 			"xs": sizes.XS, "s": sizes.S, "m": sizes.M, "l": sizes.L, "xl": sizes.XL,
 		})...)
 	}
+	edit.AddLabels = slices.DeleteFunc(want, func(l forge.Label) bool { return d.hasLabel(l.Name) })
 	for _, name := range d.s.Issue.Labels {
 		word, _ := labelWord(name, d.cfg)
 		_, isState := StateLabel(State(word))
 		otherRoute := decision.Route != "" && slices.Contains(routes(), item.Route(word)) && item.Route(word) != decision.Route
 		if isState && State(word) != decision.State || otherRoute || word == labelRevise {
-			remove = append(remove, name)
+			edit.RemoveLabels = append(edit.RemoveLabels, name)
 		}
 	}
-	return slices.DeleteFunc(want, func(l forge.Label) bool { return d.hasLabel(l.Name) }), remove
+	for _, place := range d.places()[1:] {
+		if kind := d.phaseLabel(place.phase); !place.has(kind.Name) {
+			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: kind})
+		}
+		if revise := d.label(labelRevise); place.has(revise) {
+			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: forge.Label{Name: revise}, Remove: true})
+		}
+	}
+	return edit
+}
+
+// Labels is the edit that makes labels show a decision. It is apart from Decide
+// because steps change the snapshot before the decision is shown.
+func Labels(s item.Snapshot, decision Decision, cfg config.Config) forge.IssueEdit {
+	d := &decider{s: s, l: decision.Ledger, cfg: cfg, h: decision.Ledger.Replay()}
+	return d.labels(decision)
 }
 
 // factLabel is triage's type or size, unless the issue has or had one of the

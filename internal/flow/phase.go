@@ -30,6 +30,9 @@ func (d *decider) advance(phase item.Phase) Decision {
 	case len(w.Requests) > 0:
 		return d.author(phase, item.ForRequest, "Making the changes that were asked for.", Brief{Requests: w.Requests, Protected: protected})
 	case w.Head == "", w.Head == w.Base && len(w.Calls) == 0:
+		if supplied, ok := d.takeSupplied(phase); ok {
+			return supplied
+		}
 		return d.author(phase, "", fmt.Sprintf("Writing the %s.", noun(phase)), Brief{})
 	case guarded:
 		return d.guard(phase, protected, w.Withheld)
@@ -69,7 +72,8 @@ func (d *decider) respectPeople(phase item.Phase, w *item.Work) (Decision, bool)
 }
 
 func (d *decider) update(state State, phase item.Phase) Decision {
-	return working(state, "Merging in the base branch, which has moved.", Update{Phase: phase, Head: d.h.Work(phase).Head, Onto: d.s.BaseCommit})
+	step := Update{Phase: phase, Head: d.h.Work(phase).Head, Onto: d.s.BaseCommit, Ships: d.brief(phase, Brief{}).Ships}
+	return working(state, "Merging in the base branch, which has moved.", step)
 }
 
 func refused(refusal item.Refusal) Decision {
@@ -125,12 +129,23 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 func (d *decider) brief(phase item.Phase, b Brief) Brief {
 	b.Issue, b.Conversation, b.Triage = d.l.Issue, d.conversation(false), d.h.Triage.Triage
 	for _, earlier := range item.Phases()[:slices.Index(item.Phases(), phase)] {
+		path := d.suppliedFile(earlier)
 		if d.h.Work(earlier).Merged != 0 {
-			b.Documents = append(b.Documents, d.l.Document(earlier))
+			path = d.l.Document(earlier)
+			b.Ships = append(b.Ships, path)
+		}
+		if path != "" {
+			b.Documents = append(b.Documents, path)
+		}
+		if earlier == item.Plan {
+			b.Plan = path
 		}
 	}
 	if phase.IsDocument() {
 		b.Document = d.l.Document(phase)
+	}
+	if phase == item.Plan {
+		b.Plan = b.Document
 	}
 	for _, call := range d.h.Work(phase).Calls {
 		b.Earlier = append(b.Earlier, *call.Authored)

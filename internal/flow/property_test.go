@@ -157,9 +157,9 @@ func checkSettled(t *rapid.T, w *world) {
 		t.Fatal(err)
 	}
 	d := w.decide()
-	switch {
-	case len(d.Steps)+len(d.AddLabels)+len(d.RemoveLabels) > 0:
-		t.Fatalf("a settled issue has steps %v, labels +%v -%v", d.Steps, d.AddLabels, d.RemoveLabels)
+	switch edit := flow.Labels(w.s, d, w.cfg); {
+	case len(d.Steps)+len(edit.AddLabels)+len(edit.RemoveLabels) > 0:
+		t.Fatalf("a settled issue has steps %v, labels +%v -%v", d.Steps, edit.AddLabels, edit.RemoveLabels)
 	case d.Why == "" || d.WaitsOn == "" || d.WaitsOn == flow.Andon:
 		t.Fatalf("%s waits on %q because %q", d.State, d.WaitsOn, d.Why)
 	case (d.WaitsOn == flow.CI || d.WaitsOn == flow.Clock) && !d.Recheck.After(w.s.Now):

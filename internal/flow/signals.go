@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,10 @@ const maxSignalText = 32 << 10
 
 // readSignals lists all that trusted people have done, oldest first.
 func (d *decider) readSignals() []item.Signal {
-	signals := slices.Concat(d.commentSignals(d.s.Issue.Comments, ""), d.labelSignals())
+	signals := d.commentSignals(d.s.Issue.Comments, "")
+	for _, place := range d.places() {
+		signals = append(signals, d.labelSignals(place)...)
+	}
 	for _, pull := range d.s.Issue.Pulls {
 		for _, phase := range item.Phases() {
 			if pull.Branch == d.l.Branch(phase) {
@@ -25,7 +29,9 @@ func (d *decider) readSignals() []item.Signal {
 		}
 	}
 	if d.s.Asked {
-		signals = append(signals, item.Signal{ID: askedID + d.s.Now.Format(time.RFC3339Nano), Verb: item.Start, By: d.s.Viewer, At: d.s.Now})
+		// Forges keep whole seconds, and their times are compared with this one.
+		at := d.s.Now.Truncate(time.Second)
+		signals = append(signals, item.Signal{ID: askedID + d.s.Now.Format(time.RFC3339Nano), Verb: item.Start, By: d.s.Viewer, At: at})
 	}
 	slices.SortStableFunc(signals, func(a, b item.Signal) int { return a.At.Compare(b.At) })
 	return signals
@@ -98,19 +104,19 @@ func (d *decider) commentSignals(comments []forge.Comment, phase item.Phase) []i
 
 // labelSignals reads each label's latest event only: an earlier one has been
 // taken back.
-func (d *decider) labelSignals() []item.Signal {
+func (d *decider) labelSignals(place labelled) []item.Signal {
 	shown, _ := d.shown()
 	var signals []item.Signal
 	seen := map[string]bool{}
-	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
+	for _, event := range slices.Backward(place.events) {
 		name := strings.ToLower(event.Label)
 		if seen[name] || !d.trusted(event.By) {
 			continue
 		}
 		seen[name] = true
-		signal := item.Signal{ID: event.ID, By: event.By.Login, At: event.At}
+		signal := item.Signal{ID: event.ID, By: event.By.Login, At: event.At, Phase: place.phase}
 		word, _ := labelWord(name, d.cfg)
-		switch present := d.hasLabel(name); {
+		switch present := place.has(name); {
 		case event.Added && present && strings.EqualFold(name, d.cfg.Trigger.Label):
 			signal.Verb = item.Start
 		case event.Added && present && word == labelRevise:
@@ -127,6 +133,15 @@ func (d *decider) labelSignals() []item.Signal {
 	return signals
 }
 
+// reviewText is a review with all its line comments, which make one request.
+func reviewText(review forge.Review) string {
+	parts := []string{review.Body}
+	for _, comment := range review.Comments {
+		parts = append(parts, fmt.Sprintf("On %s:\n%s", forge.Location(comment.Path, comment.Line), comment.Body))
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
 func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal {
 	if pull.State != forge.PullOpen {
 		return nil
@@ -138,7 +153,7 @@ func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal
 		case !d.trusted(review.Author) || item.FindMarker(review.Body).Kind != "":
 			continue
 		case review.Verdict == forge.ChangesRequested:
-			signal.Verb, signal.Text = item.Revise, text.Cut(review.Body, maxSignalText)
+			signal.Verb, signal.Text = item.Revise, text.Cut(reviewText(review), maxSignalText)
 		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:
 			signal.Verb = item.Approve
 		default:

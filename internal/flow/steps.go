@@ -11,7 +11,7 @@ import (
 )
 
 // Step is one thing to do, as data. Its String is what --dry-run prints. A
-// step whose result must be seen (Work, Verify, Update, Adopt, Merge) is
+// step whose result must be seen (Work, Verify, Supply, Update, Adopt, Merge) is
 // always a decision's last.
 type Step interface {
 	fmt.Stringer
@@ -41,10 +41,12 @@ type Brief struct {
 	Triage       *item.Triage
 	// Insisted means that a maintainer wants work to go on despite triage.
 	Insisted bool
-	// Documents are the paths of the agreed spec and plan; Document is the
-	// one to write.
-	Documents []string
-	Document  string
+	// Similar are other issues that triage may take this one to repeat.
+	Similar []forge.Match
+	// Documents are the paths of the agreed spec and plan, and Ships those of
+	// them that Andon keeps. Document is the one to write. Plan has the checklist.
+	Documents, Ships []string
+	Document, Plan   string
 	// Earlier are the author's accounts of the change so far, of which the
 	// last Amends are in the commit that this call replaces.
 	Earlier []item.Authored
@@ -67,6 +69,21 @@ type Verify struct{ Commit, Base string }
 type Update struct {
 	Phase      item.Phase
 	Head, Onto string
+	// Ships are documents in which the base's text wins a conflict: the branch
+	// has only stamped and ticked them.
+	Ships []string
+}
+
+// Supply commits a document that the issue brought with it.
+type Supply struct {
+	Phase                item.Phase
+	Path, Markdown, Base string
+}
+
+// Point tells someone who commented on the issue that the work is in Pull.
+type Point struct {
+	Pull   int
+	Commit string
 }
 
 // Adopt takes over a head that a person moved. If Unpublished is set, the
@@ -138,6 +155,8 @@ func (Record) step()       {}
 func (Work) step()         {}
 func (Verify) step()       {}
 func (Update) step()       {}
+func (Supply) step()       {}
+func (Point) step()        {}
 func (Adopt) step()        {}
 func (Publish) step()      {}
 func (DeleteBranch) step() {}
@@ -185,6 +204,8 @@ func (s Verify) String() string { return fmt.Sprintf("run the checks on %.7s", s
 func (s Update) String() string {
 	return fmt.Sprintf("merge the base (%.7s) into %.7s", s.Onto, s.Head)
 }
+func (s Supply) String() string       { return fmt.Sprintf("commit the issue's %s as %s", s.Phase, s.Path) }
+func (s Point) String() string        { return fmt.Sprintf("point a comment to #%d", s.Pull) }
 func (s Adopt) String() string        { return fmt.Sprintf("adopt %.7s, which a person pushed", s.Theirs) }
 func (s Publish) String() string      { return fmt.Sprintf("push %.7s to %s", s.Commit, s.Branch) }
 func (s DeleteBranch) String() string { return "delete the branch " + s.Branch }

@@ -88,7 +88,10 @@ func (d *decider) phases() []item.Phase {
 		item.Quick: d.cfg.Routes.Quick, item.Medium: d.cfg.Routes.Medium, item.Large: d.cfg.Routes.Large,
 	}[d.route()]
 	return slices.DeleteFunc(item.Phases(), func(p item.Phase) bool {
-		return p.IsDocument() && !slices.Contains(documents, string(p))
+		// A supplied document joins the route, unless a person has chosen another.
+		_, supplied := d.supplied[p]
+		joins := supplied && d.h.Triage != nil && d.h.Triage.Triage.Route == d.route()
+		return p.IsDocument() && (!slices.Contains(documents, string(p)) && !joins || d.suppliedFile(p) != "")
 	})
 }
 

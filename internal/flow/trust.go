@@ -57,14 +57,18 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 	for _, edit := range issue.Edits {
 		add(edit.By)
 	}
-	for _, event := range issue.LabelEvents {
-		if _, ours := labelWord(event.Label, cfg); ours || strings.EqualFold(event.Label, cfg.Trigger.Label) {
-			add(event.By)
+	addLabellers := func(events []forge.LabelEvent) {
+		for _, event := range events {
+			if _, ours := labelWord(event.Label, cfg); ours || strings.EqualFold(event.Label, cfg.Trigger.Label) {
+				add(event.By)
+			}
 		}
 	}
+	addLabellers(issue.LabelEvents)
 	addComments(issue.Comments)
 	for _, pull := range issue.Pulls {
 		addComments(pull.Comments)
+		addLabellers(pull.LabelEvents)
 		for _, review := range pull.Reviews {
 			if review.Verdict != forge.Commented {
 				add(review.Author)

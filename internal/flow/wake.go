@@ -38,7 +38,7 @@ func matters(e forge.Event, startLabel string) bool {
 	case forge.EventEdited:
 		return asking
 	case forge.EventClosed:
-		return e.OnPull || inState(func(s State) bool { _, ok := StateLabel(s); return ok && s != Done })
+		return e.OnPull || inState(func(s State) bool { _, ok := StateLabel(s); return ok && s != Done && s != Closed })
 	case forge.EventLabeled:
 		return strings.EqualFold(e.Label, startLabel) || slices.Contains(routes(), item.Route(word)) ||
 			word == labelBlocked || word == labelRevise || word == labelSkipReview
@@ -46,7 +46,7 @@ func matters(e forge.Event, startLabel string) bool {
 		return State(word).Halted() || word == labelBlocked || word == labelSkipReview
 	case forge.EventCommented:
 		_, isCommand := command(e.Comment)
-		return isCommand || asking && item.FindMarker(e.Comment.Body).Kind == ""
+		return isCommand || (asking || !e.OnPull && inState(State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""
 	case forge.EventReopened, forge.EventPushed, forge.EventReviewed, forge.EventChecked:
 		return true
 	}
@@ -71,8 +71,13 @@ func Visible(e forge.Event, issue forge.Issue) bool {
 	case forge.EventCommented:
 		return has(issue.Comments) || onPull(func(p forge.Pull) bool { return has(p.Comments) })
 	case forge.EventLabeled, forge.EventUnlabeled:
-		return e.OnPull || slices.ContainsFunc(issue.LabelEvents, func(l forge.LabelEvent) bool {
-			return strings.EqualFold(l.Label, e.Label) && l.Added == (e.Kind == forge.EventLabeled)
+		added := e.Kind == forge.EventLabeled
+		if e.OnPull {
+			return onPull(func(p forge.Pull) bool { return labelled{labels: p.Labels}.has(e.Label) == added })
+		}
+		// Where the label has changed again since, its event is all that shows.
+		return labelled{labels: issue.Labels}.has(e.Label) == added || slices.ContainsFunc(issue.LabelEvents, func(l forge.LabelEvent) bool {
+			return strings.EqualFold(l.Label, e.Label) && l.Added == added && !l.At.Before(e.At)
 		})
 	case forge.EventClosed, forge.EventReopened:
 		open := e.Kind == forge.EventReopened

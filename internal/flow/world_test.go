@@ -110,7 +110,7 @@ func (w *world) review(by forge.Actor, verdict forge.Verdict) {
 // open is the earliest phase's open pull request, or nil.
 func (w *world) open() *forge.Pull {
 	for _, branch := range w.l.Branches() {
-		if pull := w.s.Pull(branch, 0); pull != nil && pull.State == forge.PullOpen {
+		if pull := w.s.Pull(branch, item.Past{}); pull != nil && pull.State == forge.PullOpen {
 			return pull
 		}
 	}
@@ -124,7 +124,7 @@ func (w *world) pull(number int) *forge.Pull {
 func (w *world) setBranch(branch, commit string) {
 	w.s.Branches = maps.Clone(w.s.Branches)
 	w.s.Branches[branch] = commit
-	if pull := w.s.Pull(branch, 0); pull != nil && pull.State == forge.PullOpen {
+	if pull := w.s.Pull(branch, item.Past{}); pull != nil && pull.State == forge.PullOpen {
 		pull.Head, pull.Checks = cmp.Or(commit, pull.Head), nil
 		if commit == "" {
 			pull.State = forge.PullClosed
@@ -168,7 +168,8 @@ func (w *world) show(d flow.Decision) {
 		return
 	}
 	viewer := forge.Actor{Login: w.s.Viewer, Bot: w.s.Viewer == bot.Login}
-	for _, label := range d.AddLabels {
+	edit := flow.Labels(w.s, d, w.cfg)
+	for _, label := range edit.AddLabels {
 		w.label(viewer, label.Name, true)
 	}
 	body := item.Marker{Kind: item.MarkStatus, Issue: 7, Stamp: string(d.State)}.String()
@@ -178,7 +179,7 @@ func (w *world) show(d flow.Decision) {
 		comment := &w.s.Issue.Comments[slices.Index(w.s.Issue.Comments, shown[0])]
 		comment.Body, comment.Edited = body, &forge.Edit{By: viewer, At: w.tick()}
 	}
-	for _, name := range d.RemoveLabels {
+	for _, name := range edit.RemoveLabels {
 		w.label(viewer, name, false)
 	}
 }
@@ -218,7 +219,7 @@ func (w *world) apply(step flow.Step) {
 		pull := w.pull(step.Pull)
 		pull.Body, pull.Draft = item.Marker{Kind: item.MarkPull, Issue: 7, Stamp: step.Stamp()}.String(), step.Evidence != flow.Complete
 	case flow.Status:
-		w.check(w.s.Pull(w.l.Branch(item.Implementation), 0), step.Check)
+		w.check(w.s.Pull(w.l.Branch(item.Implementation), item.Past{}), step.Check)
 	case flow.Review:
 		pull := w.pull(step.Pull)
 		body := item.Marker{Kind: item.MarkReview, Issue: 7, Stamp: step.Round.Commit}.String()
@@ -226,6 +227,8 @@ func (w *world) apply(step flow.Step) {
 	case flow.Merge:
 		w.onMerge(step)
 		w.merge(w.pull(step.Pull))
+	case flow.Point:
+		w.comment(forge.Actor{Login: w.s.Viewer}, item.Marker{Kind: item.MarkPointer, Issue: 7, Stamp: step.Commit}.String())
 	case flow.ClosePull:
 		w.pull(step.Pull).State = forge.PullClosed
 	case flow.Archive:

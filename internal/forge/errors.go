@@ -10,6 +10,7 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
 	ErrMoved    = errors.New("the branch has moved")
+	ErrQueued   = errors.New("the pull request is in the merge queue")
 	ErrAnchor   = errors.New("a line comment lies outside the diff")
 )
 

@@ -1,5 +1,7 @@
 package forge
 
+import "time"
+
 // EventKind is what happened, as far as Andon cares.
 type EventKind string
 
@@ -14,6 +16,7 @@ const (
 	EventUnlabeled EventKind = "unlabeled"
 	EventCommented EventKind = "commented" // a new comment in the conversation
 	EventPushed    EventKind = "pushed"    // a pull request's head moved
+	EventReady     EventKind = "ready"     // a draft was marked ready
 	EventReviewed  EventKind = "reviewed"  // a review was submitted or dismissed
 	EventChecked   EventKind = "checked"   // CI finished on Branch
 	EventSweep     EventKind = "sweep"     // a schedule or a manual dispatch
@@ -24,6 +27,8 @@ const (
 type Event struct {
 	Kind   EventKind
 	Sender Actor
+	// At is when the issue or pull request was last updated, by the payload.
+	At time.Time
 	// Number, Body and Labels are those of the issue or pull request.
 	Number int
 	OnPull bool
@@ -31,6 +36,7 @@ type Event struct {
 	Labels []string
 	// Branch is the head branch, where the payload has it and it is not a fork's.
 	Branch string
+	Draft  bool
 	// Label was added or removed.
 	Label string
 	// Comment has the ID that a read gives the same comment.

@@ -1,6 +1,9 @@
 package forge
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // Repository is what a read says about the repository as a whole.
 type Repository struct {
@@ -33,6 +36,9 @@ type Issue struct {
 	Author      Actor
 	Open        bool
 	CreatedAt   time.Time
+	// IsPull means that the number is a pull request's. Pulls then holds that
+	// alone, fork or not, and its comments and labels are here, not there.
+	IsPull bool
 	// Edits are the changes to title and body since the issue was opened.
 	Edits       []Edit
 	Labels      []string
@@ -40,6 +46,25 @@ type Issue struct {
 	Comments    []Comment
 	// Pulls come from the branches asked for, and never from a fork.
 	Pulls []Pull
+	// Closers are the open pull requests, anyone's, that say they close the
+	// issue. One that only mentions it is not among them.
+	Closers []Closer
+}
+
+// Closer is a pull request that would close an issue.
+type Closer struct {
+	Number int
+	Author Actor
+	// Branch is empty for a fork's.
+	Branch string
+}
+
+// Match is an issue that a search found.
+type Match struct {
+	Number int
+	Title  string
+	Author Actor
+	Open   bool
 }
 
 // Edit is one change to a text.
@@ -86,9 +111,34 @@ type Pull struct {
 	Head         string
 	State        PullState
 	Draft        bool
-	Comments     []Comment
-	Reviews      []Review
-	Checks       []Check
+	Author       Actor
+	// Fork means that Branch is in another repository. Git has any pull
+	// request's head as PullRef(Number).
+	Fork bool
+	// ClosesIssue means that the forge has linked it to an issue that it will
+	// close. It is needed only where Issue.IsPull is set.
+	ClosesIssue bool
+	// Queued means that it waits in a merge queue.
+	Queued      bool
+	Labels      []string
+	LabelEvents []LabelEvent
+	Comments    []Comment
+	Reviews     []Review
+	// Threads are the review threads of an open pull request, on a forge that can resolve them.
+	Threads []Thread
+	Checks  []Check
+}
+
+// PullRef is the ref under which a forge serves a pull request's head.
+func PullRef(number int) string { return "refs/pull/" + strconv.Itoa(number) + "/head" }
+
+// Thread is a line comment and the replies to it.
+type Thread struct {
+	ID string
+	// First and Last are the same comment if nobody has replied.
+	First, Last Comment
+	// ResolvedBy is nil while the thread is open.
+	ResolvedBy *Actor
 }
 
 // Verdict is what a review asks for.
@@ -109,6 +159,9 @@ type Review struct {
 	Verdict Verdict
 	Commit  string
 	At      time.Time
+	// Comments are on lines of the diff. They are needed only where changes
+	// are requested.
+	Comments []LineComment
 }
 
 // CheckState is the result of a check, reduced to what a merge depends on.
@@ -124,6 +177,8 @@ const (
 
 // Check is the latest commit status or check run of one name.
 type Check struct {
+	// ID is the forge's own, and is new each time that the check runs or reports.
+	ID          string
 	Name        string
 	State       CheckState
 	Description string

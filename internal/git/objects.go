@@ -77,6 +77,20 @@ func (r Repo) CommitFiles(ctx context.Context, parent, message string, files ...
 	return strings.TrimSpace(string(out)), err
 }
 
+// TreeWith is a tree, or a commit's tree, with some files changed.
+func (r Repo) TreeWith(ctx context.Context, treeish string, files ...File) (string, error) {
+	if len(files) > 0 {
+		carrier, err := r.Commit(ctx, treeish+"^{tree}", "carrier")
+		if err == nil {
+			treeish, err = r.CommitFiles(ctx, carrier, "carrier", files...)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return r.line(ctx, "rev-parse", treeish+"^{tree}")
+}
+
 func scratchRef() string { return "refs/scratch/" + rand.Text() }
 
 // Commit makes a commit of a tree.

@@ -59,6 +59,8 @@ type Call struct {
 	Triage   *Triage   `json:"triage,omitempty"`
 	Authored *Authored `json:"authored,omitempty"`
 	Review   *Review   `json:"review,omitempty"`
+	// Checklist is the plan's, as the call left it.
+	Checklist []Task `json:"checklist,omitempty"`
 	// Unread are the files whose diff was too long to show a reviewer.
 	Unread []string `json:"unread,omitempty"`
 	// Change is what an author left, whether or not it finished.

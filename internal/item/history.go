@@ -1,6 +1,7 @@
 package item
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -59,14 +60,22 @@ type Work struct {
 	Requests []Signal
 	served   []Signal
 	Approval *Signal
+	// Queued is the commit that was put in the merge queue on that approval.
+	Queued string
 	// Repairs counts calls by reason, since a person last stepped in.
 	Repairs map[Reason]int
 	// WantsBase asks for the base to be merged in before more is spent.
 	WantsBase bool
 
-	// Merged is the pull request that ended the phase. Those numbered up to
-	// Replaced belong to an earlier go at it.
-	Merged, Replaced int
+	// Merged is the pull request that ended the phase.
+	Merged int
+	Past   Past
+}
+
+// Past is the latest pull requests of earlier goes at a phase. One that was
+// closed can still be reopened and merged.
+type Past struct {
+	Closed, Merged int
 }
 
 // Work is the state of one phase.
@@ -92,6 +101,8 @@ func (l Ledger) Replay() History {
 			h.work[entry.Move.Phase].move(*entry.Move, entry.At)
 		case entry.Published != nil:
 			h.work[entry.Published.Phase].publish(entry.Published.Commit, entry.At)
+		case entry.Queued != nil:
+			h.work[entry.Queued.Phase].Queued = entry.Queued.Commit
 		case entry.Merged != nil:
 			h.Tries, h.Refusal = nil, nil
 			h.work[entry.Merged.Phase].Merged = entry.Merged.Pull
@@ -144,7 +155,7 @@ func (h *History) signal(s Signal) {
 		h.Cancelled = true
 	case Approve:
 		if work := h.work[s.Phase]; work != nil {
-			h.Refusal, work.Approval = nil, &s
+			h.Refusal, work.Approval, work.Queued = nil, &s, ""
 		}
 	case Resume:
 		h.resume(s)
@@ -170,7 +181,7 @@ func (h *History) resume(s Signal) {
 	}
 	clear(work.Repairs)
 	work.Idle, work.WantsBase = "", s.Lifts.Update
-	work.Replaced = max(work.Replaced, s.Lifts.Pull)
+	work.Past.Closed = max(work.Past.Closed, s.Lifts.Pull)
 	if s.Lifts.Branch || work.Head == work.Base && work.Draft == "" {
 		h.restart(s.Phase)
 	}
@@ -197,7 +208,7 @@ func (h *History) revise(s Signal) {
 
 func (h *History) restart(phase Phase) {
 	work := h.work[phase]
-	*work = Work{Repairs: map[Reason]int{}, Requests: work.Requests, Replaced: max(work.Replaced, work.Merged)}
+	*work = Work{Repairs: map[Reason]int{}, Requests: work.Requests, Past: Past{Closed: work.Past.Closed, Merged: max(work.Past.Merged, work.Merged)}}
 	if phase == Implementation {
 		h.Reviews = nil
 	}
@@ -255,7 +266,7 @@ func (w *Work) author(c Call) {
 func (w *Work) move(m Move, at time.Time) {
 	w.Head, w.Base, w.Draft, w.WantsBase = m.Commit, m.Base, m.Draft, false
 	if m.Adopted == "" {
-		w.Parent = m.Commit
+		w.Parent, w.Origin = m.Commit, cmp.Or(w.Origin, m.Commit)
 		return
 	}
 	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at

@@ -59,12 +59,13 @@ type Entry struct {
 	Verification *Verification `json:"verification,omitempty"`
 	Move         *Move         `json:"move,omitempty"`
 	Published    *Published    `json:"published,omitempty"`
+	Queued       *Published    `json:"queued,omitempty"`
 	Merged       *Merged       `json:"merged,omitempty"`
 	Refusal      *Refusal      `json:"refusal,omitempty"`
 }
 
 // Move is a phase's head changing without an agent: the base was merged in,
-// or a person moved the branch.
+// a person moved the branch, or the issue supplied the document.
 type Move struct {
 	Phase  Phase  `json:"phase"`
 	Commit string `json:"commit"`
@@ -76,7 +77,8 @@ type Move struct {
 	Draft string `json:"draft,omitempty"`
 }
 
-// Published is a commit pushed to a phase's branch, in the same push as this entry.
+// Published is a commit pushed to a phase's branch, in the same push as this
+// entry; or, as Entry.Queued, one that was put in the merge queue.
 type Published struct {
 	Phase  Phase  `json:"phase"`
 	Commit string `json:"commit"`

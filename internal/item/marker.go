@@ -11,9 +11,10 @@ type MarkerKind string
 
 // The kinds of marker.
 const (
-	MarkStatus MarkerKind = "status" // Stamp is the state shown
-	MarkPull   MarkerKind = "pull"   // Stamp changes when the evidence does
-	MarkReview MarkerKind = "review" // Stamp is the commit reviewed
+	MarkStatus  MarkerKind = "status"  // Stamp is the state shown
+	MarkPull    MarkerKind = "pull"    // Stamp changes when the evidence does
+	MarkReview  MarkerKind = "review"  // Stamp is the commit reviewed
+	MarkPointer MarkerKind = "pointer" // Stamp is the pull request's head
 )
 
 const markerStart = "<!-- andon:"

@@ -25,6 +25,8 @@ const (
 	CapIssue Cap = "issue_usd"
 	CapDay   Cap = "day_usd"
 	CapPulls Cap = "open_prs"
+	// CapRival is someone else's pull request for the issue.
+	CapRival Cap = "rival"
 )
 
 // Signal is something that a person did, and what Andon made of it.

@@ -19,6 +19,8 @@ type Snapshot struct {
 	// Branches has the tip of each of the issue's branches that exists.
 	Branches map[string]string
 	CI       CI
+	// Files are those that the issue names as its documents, and the base has.
+	Files []string
 
 	// SpentToday is by all issues of the repository.
 	SpentToday float64
@@ -59,17 +61,17 @@ func (s Snapshot) StatusComments(l Ledger) []forge.Comment {
 	return found
 }
 
-// Pull is the pull request that counts for a branch, among those numbered
-// above replaced: an open one, else a merged one, else the latest. It may be nil.
-func (s Snapshot) Pull(branch string, replaced int) *forge.Pull {
+// Pull is the pull request that counts for a branch: an open one, else a
+// merged one, else the latest. It may be nil.
+func (s Snapshot) Pull(branch string, past Past) *forge.Pull {
 	rank := func(p *forge.Pull) int {
 		return slices.Index([]forge.PullState{forge.PullClosed, forge.PullMerged, forge.PullOpen}, p.State)
 	}
 	var best *forge.Pull
 	for i := range s.Issue.Pulls {
 		pull := &s.Issue.Pulls[i]
-		counts := pull.Branch == branch && (pull.Number > replaced || pull.State == forge.PullOpen)
-		if counts && (best == nil || rank(pull) >= rank(best)) {
+		over := pull.State == forge.PullMerged && pull.Number <= past.Merged || pull.State == forge.PullClosed && pull.Number <= max(past.Closed, past.Merged)
+		if pull.Branch == branch && !over && (best == nil || rank(pull) >= rank(best)) {
 			best = pull
 		}
 	}

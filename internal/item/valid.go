@@ -20,6 +20,8 @@ func (e Entry) valid() bool {
 			(m.Adopted == "" || isCommit(m.Adopted)) && (m.Draft == "" || isCommit(m.Draft))
 	case e.Published != nil:
 		return e.Published.Phase.valid() && isCommit(e.Published.Commit)
+	case e.Queued != nil:
+		return e.Queued.Phase.valid()
 	case e.Merged != nil:
 		return e.Merged.Phase.valid()
 	default:

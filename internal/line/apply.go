@@ -58,7 +58,7 @@ func (s *session) plan(d flow.Decision) plan {
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
 		case flow.Verify:
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
-		case flow.Update, flow.Adopt, flow.Propose, flow.Review:
+		case flow.Supply, flow.Update, flow.Adopt, flow.Propose, flow.Review, flow.Point:
 			p.steps, p.exclusive = append(p.steps, step), true
 		default:
 			p.steps = append(p.steps, step)
@@ -100,7 +100,7 @@ func (s *session) apply(ctx context.Context, d flow.Decision) (finished bool, er
 	if len(p.steps) > 0 || p.exclusive {
 		return false, nil
 	}
-	wrote, err := s.show(ctx, d, "", false)
+	wrote, err := s.show(ctx, s.display(d, ""))
 	// Without the lease, another run may have moved on while this one wrote.
 	if wrote && !leased && !s.held && !s.rechecked {
 		s.stale, s.rechecked = true, true
@@ -115,7 +115,14 @@ func (s *session) finish(ctx context.Context, d flow.Decision, p plan) error {
 			return err
 		}
 	}
-	if _, err := s.show(ctx, d, "", p.archive.CloseIssue); err != nil {
+	for _, step := range d.Steps {
+		if record, ok := step.(flow.Record); ok && record.Entry.Signal != nil {
+			s.acknowledge(*record.Entry.Signal)
+		}
+	}
+	edit := s.display(d, "")
+	edit.Close = p.archive.CloseIssue
+	if _, err := s.show(ctx, edit); err != nil {
 		return err
 	}
 	_, err := s.push(ctx, d, p.update, false)
@@ -147,11 +154,14 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 	for _, step := range d.Steps {
 		if record, ok := step.(flow.Record); ok {
 			s.line.Reporter.Recorded(record.Entry, false)
+			if record.Entry.Signal != nil && !update.Archive {
+				s.acknowledge(*record.Entry.Signal)
+			}
 		}
 	}
 	for _, move := range update.Branches {
 		s.seen.snapshot.Branches[move.Ref] = move.New
-		if pull := s.seen.snapshot.Pull(move.Ref, 0); pull != nil && move.New != "" {
+		if pull := s.seen.snapshot.Pull(move.Ref, item.Past{}); pull != nil && move.New != "" {
 			pull.Head, pull.Checks = move.New, nil
 		}
 	}
@@ -160,7 +170,8 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 
 // refused turns the forge's refusal of a step into a halt that a person can see.
 func (s *session) refused(ctx context.Context, step flow.Step, err error) error {
-	s.voidReservations()
+	// Calls that were reserved behind this step never began.
+	s.ledger = s.withoutReservations()
 	refusal, ok := errors.AsType[*forge.RefusedError](err)
 	switch {
 	case errors.Is(err, forge.ErrExists), errors.Is(err, forge.ErrMoved):
@@ -171,7 +182,7 @@ func (s *session) refused(ctx context.Context, step flow.Step, err error) error 
 	// If the issue itself cannot be written to, no halt could be seen on it.
 	kind := item.RefusedWrite
 	switch step.(type) {
-	case flow.Work, flow.Verify, flow.ClosePull:
+	case flow.Work, flow.Verify, flow.ClosePull, flow.Point:
 		return err
 	case flow.Merge:
 		kind = item.RefusedMerge
@@ -195,6 +206,8 @@ func (s *session) do(ctx context.Context, d flow.Decision, step flow.Step) error
 		return s.verify(ctx, d, step)
 	case flow.Update:
 		entry, err = runner.Update(ctx, step)
+	case flow.Supply:
+		entry, err = runner.Supply(ctx, step)
 	case flow.Adopt:
 		entry, err = runner.Adopt(ctx, step, s.seen.snapshot.BaseCommit)
 	default:

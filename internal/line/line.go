@@ -80,6 +80,8 @@ type Result struct {
 	Stage    config.Stage `json:"stage,omitempty"`
 	// SpentUSD is this run's share of the issue's cost.
 	SpentUSD float64 `json:"spent_usd"`
+	// Merged means that this run merged a pull request.
+	Merged bool `json:"merged"`
 	// Unheeded says why the command that was given had no effect.
 	Unheeded string `json:"unheeded,omitempty"`
 }
@@ -93,7 +95,7 @@ func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
 		err = errors.Join(err, s.abandon(ctx))
 	}
 	s.holder.close()
-	result := Result{Executed: s.executed, Stage: s.stage, SpentUSD: s.spent}
+	result := Result{Executed: s.executed, Stage: s.stage, SpentUSD: s.spent, Merged: s.merged}
 	if s.seen.runner != nil {
 		result.Status = s.status(s.decide())
 		if request.Event.Kind == forge.EventCommented && !result.Running {
@@ -112,7 +114,7 @@ func unheeded(l item.Ledger, comment string) string {
 	if !l.Started() {
 		return "the issue has not been started"
 	}
-	return "your role in the repository is below trigger.min_permission"
+	return "your role in the repository is below trigger.min_permission, or you are in none of trigger.teams"
 }
 
 // Say posts a person's command on an issue, and then advances it.
@@ -135,11 +137,11 @@ func commandText(verb item.Verb, words string) string {
 
 // Ready finds what would keep an agent from running, before an issue is opened for one.
 func (l *Line) Ready(ctx context.Context) error {
-	_, runner, err := l.repository(ctx)
+	seen, err := l.imagine(ctx, "", "")
 	if err != nil {
 		return err
 	}
-	return runner.Check(ctx)
+	return seen.runner.Check(ctx)
 }
 
 // observation is all that one decision is made from.

@@ -41,7 +41,7 @@ func (l *Line) observe(ctx context.Context, request Request, known store.Scope) 
 		switch {
 		case err != nil:
 			return nil, observation{}, err
-		case len(seen) == 0:
+		case len(seen) == 0, seen[0].snapshot.Issue.IsPull:
 			return nil, observation{}, fmt.Errorf("#%d: %w", request.Issue, ErrNoIssue)
 		}
 		scope = view.Scope
@@ -94,6 +94,11 @@ func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*stor
 			}
 		}
 		s.Roles, s.CI = roles, ci[s.BaseCommit]
+		for _, path := range flow.SuppliedPaths(issue.Body) {
+			if info, err := fs.Stat(l.Mirror.FS(ctx, s.BaseCommit), path); err == nil && !info.IsDir() {
+				s.Files = append(s.Files, path)
+			}
+		}
 	}
 	return view, seen, nil
 }
@@ -116,7 +121,7 @@ func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Reposit
 		history := ledger.Replay()
 		for _, phase := range item.Phases() {
 			work := history.Work(phase)
-			if pull := (item.Snapshot{Issue: issue}).Pull(ledger.Branch(phase), work.Replaced); pull != nil && work.Merged == 0 {
+			if pull := (item.Snapshot{Issue: issue}).Pull(ledger.Branch(phase), work.Past); pull != nil && work.Merged == 0 {
 				behind = behind || pull.State == forge.PullMerged && phase.IsDocument() || pull.State == forge.PullOpen && pull.Head != view.Branch(pull.Branch)
 			}
 		}
@@ -175,7 +180,7 @@ func (l *Line) roles(ctx context.Context, view *store.View, issues []forge.Issue
 	group.SetLimit(4)
 	for _, login := range slices.Compact(logins) {
 		group.Go(func() error {
-			role, err := l.Forge.Role(ctx, login)
+			role, err := l.role(ctx, login, cfg)
 			mu.Lock()
 			defer mu.Unlock()
 			roles[login] = role
@@ -183,6 +188,20 @@ func (l *Line) roles(ctx context.Context, view *store.View, issues []forge.Issue
 		})
 	}
 	return roles, group.Wait()
+}
+
+// role is RoleNone for someone outside the teams, where any are named.
+func (l *Line) role(ctx context.Context, login string, cfg config.Config) (forge.Role, error) {
+	role, err := l.Forge.Role(ctx, login)
+	if err != nil || len(cfg.Trigger.Teams) == 0 || role < forge.ParseRole(cfg.Trigger.MinPermission) {
+		return role, err
+	}
+	for _, team := range cfg.Trigger.Teams {
+		if member, err := l.Forge.InTeam(ctx, team, login); member || err != nil {
+			return role, err
+		}
+	}
+	return forge.RoleNone, nil
 }
 
 // equip reads the configuration from the default branch, never from a change.
@@ -208,17 +227,6 @@ func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, erro
 	}
 	l.runner, l.runnerFor = l.Equip(cfg), view.Default()
 	return l.runner, nil
-}
-
-// repository fetches the default branch and no issue's refs.
-func (l *Line) repository(ctx context.Context) (*store.View, *stage.Runner, error) {
-	const none = -1
-	view, err := l.Store.Fetch(ctx, store.Scope{Issue: none})
-	if err != nil {
-		return nil, nil, err
-	}
-	runner, err := l.equip(ctx, view)
-	return view, runner, err
 }
 
 // lagTries and lagPause bound the wait for a read that lags behind a write.

@@ -43,7 +43,7 @@ func (l *Line) StatusIfSaid(ctx context.Context, issue int, verb item.Verb, word
 	}
 	s := &seen.snapshot
 	s.Issue.Comments = append(s.Issue.Comments, forge.Comment{ID: "supposed", Body: commandText(verb, words), Author: forge.Actor{Login: s.Viewer}, At: s.Now})
-	if s.Roles[s.Viewer], err = l.Forge.Role(ctx, s.Viewer); err != nil {
+	if s.Roles[s.Viewer], err = l.role(ctx, s.Viewer, seen.runner.Config); err != nil {
 		return render.Status{}, err
 	}
 	return seen.status(), nil
@@ -51,23 +51,34 @@ func (l *Line) StatusIfSaid(ctx context.Context, issue int, verb item.Verb, word
 
 // StatusIfOpened is what would be decided first for a new issue. It writes nothing.
 func (l *Line) StatusIfOpened(ctx context.Context, title, body string) (render.Status, error) {
-	view, runner, err := l.repository(ctx)
+	seen, err := l.imagine(ctx, title, body)
 	if err != nil {
 		return render.Status{}, err
+	}
+	return seen.status(), nil
+}
+
+// imagine observes the repository with an issue that the operator is about to open.
+func (l *Line) imagine(ctx context.Context, title, body string) (observation, error) {
+	const noIssue = -1
+	view, err := l.Store.Fetch(ctx, store.Scope{Issue: noIssue})
+	if err != nil {
+		return observation{}, err
+	}
+	runner, err := l.equip(ctx, view)
+	if err != nil {
+		return observation{}, err
 	}
 	repo, _, err := l.Forge.Issues(ctx, nil)
 	if err != nil {
-		return render.Status{}, err
+		return observation{}, err
 	}
 	if view, err = l.catchUp(ctx, view, repo, nil, runner.Config); err != nil {
-		return render.Status{}, err
+		return observation{}, err
 	}
 	seen, err := l.assemble(view, repo, forge.Issue{Title: title, Body: body, Open: true, Author: forge.Actor{Login: repo.Viewer}}, runner)
-	if err != nil {
-		return render.Status{}, err
-	}
 	seen.snapshot.Asked = true
-	return seen.status(), nil
+	return seen, err
 }
 
 // Diff is the work on the phase in hand, published or not, finished or not.

@@ -38,12 +38,15 @@ type session struct {
 	// is among what it has yet to push.
 	held, paid bool
 	// stale means that the world must be read again before the next decision.
-	stale bool
+	// aged is less pressing: a step has run for a while since the last read.
+	stale, aged bool
+	// handled are the comments whose commands are yet to be acknowledged.
+	handled []string
 	// awaited is what the next read must show: the event that woke this run,
 	// and its own writes.
 	awaited map[string]func(forge.Issue) bool
 
-	executed, rechecked bool
+	executed, merged, rechecked bool
 	stage               config.Stage
 	spent               float64
 }
@@ -51,7 +54,7 @@ type session struct {
 func (s *session) run(ctx context.Context) error {
 	s.awaited = map[string]func(forge.Issue) bool{"event": func(issue forge.Issue) bool { return flow.Visible(s.request.Event, issue) }}
 	for range maxRounds {
-		if s.stale {
+		if s.stale || s.aged && !s.onlyChecksAreDue() {
 			if err := s.look(ctx); err != nil {
 				return err
 			}
@@ -73,6 +76,17 @@ func (s *session) run(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("#%d did not settle after %d rounds; this is a fault in Andon", s.request.Issue, maxRounds)
+}
+
+// onlyChecksAreDue reports whether the next step spends and publishes nothing,
+// and so need not wait for a read.
+func (s *session) onlyChecksAreDue() bool {
+	steps := s.decide().Steps
+	if len(steps) != 1 {
+		return false
+	}
+	_, checks := steps[0].(flow.Verify)
+	return checks
 }
 
 // look reads the world again, waiting briefly for a read that lags.
@@ -101,7 +115,7 @@ func (s *session) look(ctx context.Context) error {
 
 // adopt makes an observation the session's own.
 func (s *session) adopt(ctx context.Context, view *store.View, seen observation) error {
-	s.view, s.seen, s.seenAt, s.stale = view, seen, time.Now(), false
+	s.view, s.seen, s.seenAt, s.stale, s.aged = view, seen, time.Now(), false, false
 	clear(s.awaited)
 	snapshot := &s.seen.snapshot
 	s.line.suppose(snapshot, s.request)
@@ -161,23 +175,24 @@ func (s *session) abandon(ctx context.Context) error {
 	interrupted := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), savingTime)
 	defer cancel()
-	s.voidReservations()
-	if err := s.save(ctx, store.Update{Ledger: s.ledger}, false); err != nil {
+	if err := s.save(ctx, store.Update{Ledger: s.withoutReservations()}, false); err != nil {
 		return UnsavedError{fmt.Errorf("the latest work could not be saved: %w", err)}
 	}
 	// After a fault the snapshot may be out of date, and the next sweep shows the truth.
 	if interrupted && len(s.seen.snapshot.StatusComments(s.ledger)) > 0 {
-		_, _ = s.show(ctx, s.decide(), "", false)
+		_, _ = s.show(ctx, s.display(s.decide(), ""))
 	}
 	return nil
 }
 
-// voidReservations gives back what was reserved for calls that never began.
-func (s *session) voidReservations() {
-	for _, call := range s.ledger.Calls() {
-		if call.Outcome == "" && s.held && call.ID >= s.ledger.Lease.FirstCall {
+// withoutReservations is the ledger as if this run's open calls had cost nothing.
+func (s *session) withoutReservations() item.Ledger {
+	l := s.ledger
+	for _, call := range l.Calls() {
+		if call.Outcome == "" && s.held && call.ID >= l.Lease.FirstCall {
 			call.Outcome = item.Interrupted
-			s.ledger = s.ledger.Settle(call)
+			l = l.Settle(call)
 		}
 	}
+	return l
 }

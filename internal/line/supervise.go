@@ -49,6 +49,12 @@ func (t *task) report(p stage.Progress) {
 }
 
 func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) error {
+	if err := s.announce(ctx, d, step.Stage); err != nil {
+		return err
+	}
+	if step.Stage == config.StageTriage {
+		step.Brief.Similar = s.similar(ctx)
+	}
 	t := newTask()
 	job := s.seen.runner.Job(step, s.seen.snapshot.BaseCommit, t.report)
 	t.run = job.Run
@@ -56,9 +62,6 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 		for _, call := range job.Calls(ctx) {
 			s.ledger = s.ledger.Settle(call)
 		}
-	}
-	if err := s.announce(ctx, d, step.Stage); err != nil {
-		return err
 	}
 	err := s.supervise(ctx, d, t)
 	if s.held {
@@ -96,11 +99,11 @@ func (s *session) verify(ctx context.Context, d flow.Decision, step flow.Verify)
 func (s *session) announce(ctx context.Context, d flow.Decision, name config.Stage) error {
 	s.stage = name
 	s.line.Reporter.Began(s.status(d))
-	comments := s.seen.snapshot.StatusComments(d.Ledger)
-	if len(comments) == 1 && flow.State(item.FindMarker(comments[0].Body).Stamp) == d.State && len(d.AddLabels)+len(d.RemoveLabels) == 0 {
+	edit, comments := s.display(d, ""), s.seen.snapshot.StatusComments(d.Ledger)
+	if !beyondComment(edit) && len(comments) > 0 && flow.State(item.FindMarker(comments[0].Body).Stamp) == d.State {
 		return nil
 	}
-	_, err := s.show(ctx, d, "", false)
+	_, err := s.show(ctx, edit)
 	return err
 }
 
@@ -114,11 +117,9 @@ func (s *session) supervise(ctx context.Context, d flow.Decision, t *task) error
 		defer close(done)
 		t.run(running)
 	}()
-	// Labels were shown at the start. Progress must not undo what a person does to them since.
-	d.AddLabels, d.RemoveLabels = nil, nil
 	began, lease := time.Now(), s.config().Lease
 	renew := time.NewTimer(s.ledger.Lease.Expires.Sub(s.now()) - lease*2/3)
-	progress, poll := time.NewTimer(firstProgress), time.NewTimer(s.line.Poll)
+	progress, poll := time.NewTimer(firstProgress), time.NewTimer(s.line.Poll-time.Since(s.seenAt))
 	if s.stale {
 		poll.Reset(0)
 	}
@@ -144,16 +145,23 @@ func (s *session) supervise(ctx context.Context, d flow.Decision, t *task) error
 			}
 			poll.Reset(s.line.Poll)
 		case <-progress.C:
-			// Progress is a courtesy, and the next report makes up for a lost one.
-			brief, cancel := context.WithTimeout(running, patience)
-			_, _ = s.show(brief, d, t.doing(time.Since(began)), false)
-			cancel()
+			s.report(running, d, t, time.Since(began))
 			progress.Reset(laterProgress)
 		}
 	}
 	<-done
-	s.stale = true
+	s.aged, s.stale = true, s.stale || !s.held
 	return errors.Join(failure, ctx.Err())
+}
+
+// report puts progress in the status comment. It is a courtesy, and the next
+// report makes up for one that fails.
+func (s *session) report(ctx context.Context, d flow.Decision, t *task, elapsed time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	t.checkpoint(ctx)
+	d.Ledger = s.withoutReservations()
+	_, _ = s.show(ctx, s.display(d, t.doing(elapsed)))
 }
 
 // interrupted looks for a stop, or for another run having taken over.

@@ -25,7 +25,7 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 		return nil, nil, err
 	}
 	since := flow.NewSince(cmp.Or(l.Since, view.Shared.Installed), clock())
-	numbers, err := l.Forge.Candidates(ctx, runner.Config.Trigger.Label, since)
+	numbers, err := l.Forge.Candidates(ctx, flow.SweptLabels(runner.Config), since)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,8 +44,8 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 // due reports whether advancing the issue would do anything.
 func (o observation) due() bool {
 	d := o.decide()
-	_, differs := display(o.snapshot, d, o.runner.Scanner.Redact(render.NewStatus(o.snapshot, d, o.runner.Config).Comment("")))
-	return !o.snapshot.Busy && (len(d.Steps) > 0 || differs)
+	edit := o.display(d, "")
+	return !o.snapshot.Busy && (len(d.Steps) > 0 || edit.Comment != nil || beyondComment(edit))
 }
 
 // Statuses is where every live issue stands, and those that are due to start.

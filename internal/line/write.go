@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
-	"github.com/andon/andon/internal/store"
 )
 
 // write makes one change on the forge and the same change to the snapshot, so
@@ -27,11 +25,17 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 		if err := api.SetStatus(ctx, step.Commit, step.Check); err != nil {
 			return fmt.Errorf("%s: %w", step, err)
 		}
-		pull := s.seen.snapshot.Pull(s.ledger.Branch(item.Implementation), 0)
+		pull := s.seen.snapshot.Pull(s.ledger.Branch(item.Implementation), item.Past{})
 		if pull.Head != step.Commit {
 			pull.Head, pull.Checks = step.Commit, nil
 		}
 		pull.Checks = append(slices.DeleteFunc(pull.Checks, func(c forge.Check) bool { return c.Name == step.Check.Name }), step.Check)
+	case flow.Point:
+		comment, err := api.EditIssue(ctx, forge.IssueEdit{Number: s.request.Issue, Comment: &forge.CommentEdit{Body: render.Pointer(s.request.Issue, step)}})
+		if err != nil {
+			return fmt.Errorf("%s: %w", step, err)
+		}
+		s.wroteComment(comment)
 	case flow.ClosePull:
 		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Close: true}); err != nil {
 			return fmt.Errorf("%s: %w", step, err)
@@ -40,10 +44,13 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 	case flow.Merge:
 		status := s.status(d)
 		merge := forge.Merge{Pull: step.Pull, Head: step.Head, Title: s.pull(step.Pull).Title, Body: s.redact(status.MergeBody())}
-		if err := api.Merge(ctx, merge); err != nil {
+		if err := api.Merge(ctx, merge); errors.Is(err, forge.ErrQueued) {
+			s.pull(step.Pull).Queued = true
+			return s.note(ctx, item.Entry{Queued: &item.Published{Phase: step.Phase, Commit: step.Head}}, false)
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", step, err)
 		}
-		s.pull(step.Pull).State = forge.PullMerged
+		s.pull(step.Pull).State, s.merged = forge.PullMerged, true
 		s.expectPull(step.Pull, func(p forge.Pull) bool { return p.State == forge.PullMerged })
 		// The next phase starts from the base as the merge has left it.
 		s.stale = s.stale || step.Phase.IsDocument()
@@ -110,71 +117,4 @@ func (s *session) review(ctx context.Context, step flow.Review) error {
 		return slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return item.FindMarker(r.Body) == item.FindMarker(review.Body) })
 	})
 	return nil
-}
-
-// display is the edit that makes an issue show a decision. It is empty if the
-// issue already does.
-func display(snapshot item.Snapshot, d flow.Decision, body string) (edit forge.IssueEdit, due bool) {
-	if d.State == flow.NotStarted {
-		return edit, false
-	}
-	edit = forge.IssueEdit{Number: snapshot.Issue.Number, Comment: &forge.CommentEdit{Body: body}}
-	for _, label := range d.AddLabels {
-		if !slices.Contains(snapshot.Issue.Labels, label.Name) {
-			edit.AddLabels = append(edit.AddLabels, label)
-		}
-	}
-	for _, name := range d.RemoveLabels {
-		if slices.Contains(snapshot.Issue.Labels, name) {
-			edit.RemoveLabels = append(edit.RemoveLabels, name)
-		}
-	}
-	for i, comment := range snapshot.StatusComments(d.Ledger) {
-		switch {
-		case i > 0:
-			edit.DeleteComments = append(edit.DeleteComments, comment.ID)
-		case strings.TrimSpace(strings.ReplaceAll(comment.Body, "\r\n", "\n")) == body:
-			edit.Comment = nil
-		default:
-			edit.Comment.ID = comment.ID
-		}
-	}
-	return edit, edit.Comment != nil || len(edit.AddLabels)+len(edit.RemoveLabels)+len(edit.DeleteComments) > 0
-}
-
-// show makes the labels and the status comment say what the decision does.
-func (s *session) show(ctx context.Context, d flow.Decision, doing string, closeIssue bool) (wrote bool, err error) {
-	issue := &s.seen.snapshot.Issue
-	edit, due := display(s.seen.snapshot, d, s.redact(s.status(d).Comment(doing)))
-	if !due && !closeIssue {
-		return false, nil
-	}
-	edit.Close = closeIssue
-	comment, err := s.line.Forge.EditIssue(ctx, edit)
-	if errors.Is(err, forge.ErrNotFound) {
-		return false, store.ErrStale
-	} else if err != nil {
-		return false, fmt.Errorf("update the status on #%d: %w", issue.Number, err)
-	}
-	s.executed = true
-	issue.Open = issue.Open && !closeIssue
-	issue.Labels = slices.DeleteFunc(issue.Labels, func(name string) bool { return slices.Contains(edit.RemoveLabels, name) })
-	for _, label := range edit.AddLabels {
-		issue.Labels = append(issue.Labels, label.Name)
-	}
-	issue.Comments = slices.DeleteFunc(issue.Comments, func(c forge.Comment) bool { return slices.Contains(edit.DeleteComments, c.ID) })
-	if edit.Comment == nil {
-		return true, nil
-	}
-	if at := slices.IndexFunc(issue.Comments, func(c forge.Comment) bool { return c.ID == comment.ID }); at >= 0 {
-		issue.Comments[at].Body = edit.Comment.Body
-	} else {
-		issue.Comments = append(issue.Comments, comment)
-	}
-	s.awaited["status"] = func(read forge.Issue) bool {
-		return slices.ContainsFunc(read.Comments, func(c forge.Comment) bool {
-			return c.ID == comment.ID && item.FindMarker(c.Body) == item.FindMarker(edit.Comment.Body)
-		})
-	}
-	return true, nil
 }

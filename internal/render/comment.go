@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/text"
 )
@@ -45,7 +46,7 @@ func output(untrusted string) string {
 }
 
 // list is a bulleted list that says how much it leaves out.
-func list[T string | item.Call | findingLine](entries []T, line func(T) string) string {
+func list[T string | item.Call | item.Task | findingLine](entries []T, line func(T) string) string {
 	var out strings.Builder
 	for _, entry := range entries[:min(len(entries), maxListed)] {
 		out.WriteString("- " + line(entry) + "\n")
@@ -60,6 +61,12 @@ func list[T string | item.Call | findingLine](entries []T, line func(T) string) 
 // latest activity, or "".
 func (s Status) Comment(doing string) string {
 	return item.Marker{Kind: item.MarkStatus, Issue: s.Issue, Stamp: string(s.State)}.String() + "\n" + s.markdown(doing)
+}
+
+// Pointer answers a comment on the issue while a pull request is open.
+func Pointer(issue int, step flow.Point) string {
+	return fmt.Sprintf("%s\nThe work on this issue is now in #%d, and a comment here does not change it. To ask for changes, review that pull request, or comment `/andon revise` and say what you want.",
+		item.Marker{Kind: item.MarkPointer, Issue: issue, Stamp: step.Commit}, step.Pull)
 }
 
 // MaxSummary is the most that GitHub shows of a step summary, in bytes.
@@ -98,6 +105,9 @@ func (s Status) markdown(doing string) string {
 	if s.State == flow.ReviewStuck {
 		p.add(list(s.findingLines(), findingLine.brief))
 	}
+	if len(s.Checklist) > 0 {
+		p.add("**Plan**", list(s.Checklist, func(t item.Task) string { return map[bool]string{true: "[x] ", false: "[ ] "}[t.Done] + inline(t.Text) }))
+	}
 	p.add(s.triageNotes())
 	if s.ledger.Started() {
 		p.add("<sub>" + s.facts() + "</sub>")
@@ -135,7 +145,7 @@ func (s Status) triageNotes() string {
 	var p page
 	p.add("**Triage**", prose(s.Triage.Summary))
 	if cause := s.Triage.Cause; cause != nil {
-		p.add(fmt.Sprintf("Suspected cause, at %s: %s", code(location(item.Finding{Path: cause.Path, Line: cause.Line})), inline(cause.Explanation)))
+		p.add(fmt.Sprintf("Suspected cause, at %s: %s", code(forge.Location(cause.Path, cause.Line)), inline(cause.Explanation)))
 	}
 	return p.String()
 }

@@ -14,10 +14,13 @@ const pullEnd = "<!-- andon:end -->"
 
 // PullTitle is the subject of the first commit.
 func (s Status) PullTitle() string {
-	if len(s.work.Calls) == 0 {
-		return text.Line(text.Plain(s.Title), 100)
+	switch {
+	case len(s.work.Calls) > 0:
+		return s.work.Calls[0].Authored.Title
+	case s.phase.IsDocument():
+		return text.Line(text.Plain(fmt.Sprintf("docs(%s): %s", s.phase, s.Title)), 100)
 	}
-	return s.work.Calls[0].Authored.Title
+	return text.Line(text.Plain(s.Title), 100)
 }
 
 // MergeBody is the body of a squashed commit.

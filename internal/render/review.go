@@ -34,7 +34,7 @@ func (f findingLine) brief() string {
 	if f.Path == "" {
 		return f.heading()
 	}
-	return code(location(f.Finding)) + " " + f.heading()
+	return code(forge.Location(f.Path, f.Line)) + " " + f.heading()
 }
 
 // Review is one round as a single review. Without anchors, every finding goes

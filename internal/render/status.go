@@ -42,6 +42,7 @@ type Status struct {
 	Costs   []StageCost `json:"costs,omitempty"`
 
 	Triage       *item.Triage       `json:"triage,omitempty"`
+	Checklist    []item.Task        `json:"checklist,omitempty"`
 	Verification *item.Verification `json:"verification,omitempty"`
 	Findings     []review.Finding   `json:"findings,omitempty"`
 	RefusedHosts []string           `json:"refused_hosts,omitempty"`
@@ -99,11 +100,14 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	if work.Published != "" {
 		status.Branch = branch
 	}
-	if pull := s.Pull(branch, work.Replaced); pull != nil {
+	if pull := s.Pull(branch, work.Past); pull != nil {
 		status.PR, status.PRURL = pull.Number, pull.URL
 	}
-	if calls := d.Ledger.Calls(); len(calls) > 0 {
-		status.RefusedHosts = calls[len(calls)-1].RefusedHosts
+	for _, call := range d.Ledger.Calls() {
+		status.RefusedHosts = call.RefusedHosts
+		if call.Checklist != nil {
+			status.Checklist = call.Checklist
+		}
 	}
 	if verification, ok := history.Verifications[work.Head]; ok && d.Phase == item.Implementation {
 		status.Verification = &verification
@@ -161,13 +165,6 @@ func (s Status) costLine() string {
 
 // takesText reports whether a verb is of little use without words after it.
 func takesText(verb item.Verb) bool { return verb == item.Reply || verb == item.Revise }
-
-func location(f item.Finding) string {
-	if f.Line > 0 {
-		return fmt.Sprintf("%s:%d", f.Path, f.Line)
-	}
-	return f.Path
-}
 
 func ignoredVerb(s *item.Signal) string {
 	if s.Verb == item.Help {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/text"
 )
@@ -81,8 +82,11 @@ func (t Terminal) Status(s Status) string {
 	if s.Triage != nil {
 		row("triage", oneLine(s.Triage.Summary, 1000))
 		if cause := s.Triage.Cause; cause != nil {
-			row("cause", oneLine(location(item.Finding{Path: cause.Path, Line: cause.Line})+" "+cause.Explanation, 1000))
+			row("cause", oneLine(forge.Location(cause.Path, cause.Line)+" "+cause.Explanation, 1000))
 		}
+	}
+	for _, task := range s.Checklist {
+		row("plan", map[bool]string{true: "[x] ", false: "[ ] "}[task.Done]+oneLine(task.Text, maxLineText))
 	}
 	row("route", string(s.Route))
 	if s.Branch != "" && s.State != flow.Done {
@@ -112,11 +116,12 @@ func (t Terminal) Status(s Status) string {
 	if s.Ignored != nil {
 		row("ignored", oneLine(ignoredVerb(s.Ignored)+": "+s.Ignored.Ignored, maxLineText))
 	}
-	out.WriteString(t.next(s))
+	out.WriteString(t.Next(s))
 	return strings.TrimRight(out.String(), "\n") + "\n"
 }
 
-func (t Terminal) next(s Status) string {
+// Next suggests the commands that move an issue on.
+func (t Terminal) Next(s Status) string {
 	suggest := func(verb item.Verb, does string) string {
 		command := fmt.Sprintf("andon %s %d", verb, s.Issue)
 		if takesText(verb) {
@@ -197,7 +202,7 @@ func (t Terminal) check(check item.Check) string {
 }
 
 func (t Terminal) finding(f item.Finding) string {
-	return oneLine(fmt.Sprintf("%s %s %s", f.Severity, location(f), f.Title), maxLineText)
+	return oneLine(fmt.Sprintf("%s %s %s", f.Severity, forge.Location(f.Path, f.Line), f.Title), maxLineText)
 }
 
 // Entry tells of something that has just happened, in a line or a few; "" if
@@ -226,6 +231,8 @@ func (t Terminal) Entry(e item.Entry, ofBase bool) string {
 		return line(e.Verification.Failure() == nil, string(config.StageVerify), what)
 	case e.Move != nil && e.Move.Adopted != "":
 		return line(true, "adopt", fmt.Sprintf("%.7s, which a person pushed", e.Move.Adopted))
+	case e.Move != nil && e.Move.Phase.IsDocument():
+		return line(true, string(e.Move.Phase), "brought up to date with no agent")
 	case e.Move != nil:
 		return line(true, "update", "merged the base branch in")
 	case e.Merged != nil:

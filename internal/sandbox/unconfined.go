@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // runUnconfined runs cmd with the user's own access, in a process group.
@@ -40,6 +41,8 @@ func (s *Sandbox) runUnconfined(ctx context.Context, cmd Command, program string
 	process.Args, process.Dir, process.Env = cmd.Argv, cmd.Dir, s.unconfinedEnvironment(cmd, modelURL)
 	process.Stdin, process.Stdout, process.Stderr = streams.theirs[0], streams.theirs[1], streams.theirs[2]
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	// Claude Code gives each command a group of its own, and ends those only if it is asked to stop.
+	process.Cancel, process.WaitDelay = func() error { return process.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	if err := process.Run(); process.ProcessState == nil {
 		return Exit{}, fmt.Errorf("start %s: %w", program, err)
 	}

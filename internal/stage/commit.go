@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/text"
 	"github.com/andon/andon/internal/workspace"
@@ -64,6 +63,9 @@ func (j *Job) message(authored *item.Authored) string {
 func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, authored *item.Authored, final bool) (*item.Change, error) {
 	mirror := j.runner.Mirror
 	tree, withheld, err := checkout.Import(ctx, j.runner.Scanner, final)
+	if err == nil {
+		tree, err = j.ship(ctx, tree)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -102,18 +104,4 @@ func (j *Job) commitTree(ctx context.Context, tree string, authored *item.Author
 		change.Commit, err = mirror.Commit(ctx, tree, j.message(authored), work.Parent)
 	}
 	return change, err
-}
-
-// commitDocument writes the one file that a document stage may change.
-func (j *Job) commitDocument(ctx context.Context, markdown string, authored *item.Authored) (*item.Change, error) {
-	file := git.File{Path: j.work.Brief.Document, Content: []byte(markdown + "\n")}
-	written, err := j.runner.Mirror.CommitFiles(ctx, j.work.Checkout, "document", file)
-	if err != nil {
-		return nil, err
-	}
-	trees, err := j.runner.Mirror.Trees(ctx, written)
-	if err != nil {
-		return nil, err
-	}
-	return j.commitTree(ctx, trees[0], authored)
 }

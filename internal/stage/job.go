@@ -88,11 +88,12 @@ func (j *Job) Calls(ctx context.Context) []item.Call {
 	j.mu.Unlock()
 	if checkout != nil && j.work.Stage == config.StageImplement && calls[0].Outcome == "" {
 		// A file may vanish under a running agent. The next checkpoint makes up for it.
-		if change, err := j.importChange(ctx, checkout, nil, false); err == nil && change != nil {
+		if change, err := j.importChange(ctx, checkout, nil, false); err == nil {
+			checklist := j.checklist(ctx, change)
 			j.mu.Lock()
 			defer j.mu.Unlock()
 			if j.calls[0].Outcome == "" {
-				j.calls[0].Change = change
+				j.calls[0].Change, j.calls[0].Checklist = change, checklist
 			}
 			return slices.Clone(j.calls)
 		}
@@ -188,6 +189,9 @@ func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) e
 			return fmt.Errorf("import the agent's files: %w", importing)
 		}
 		call.Change = change
+	}
+	if call.Change != nil {
+		call.Checklist = j.checklist(saving, call.Change)
 	}
 	if err != nil {
 		fmt.Fprintln(log, "ended:", err)

@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/andon/andon/internal/flow"
@@ -17,6 +18,16 @@ func (r *Runner) Update(ctx context.Context, step flow.Update) (item.Entry, erro
 	}
 	tree, conflicts, err := r.Mirror.MergeTree(ctx, step.Head, step.Onto)
 	if err != nil {
+		return item.Entry{}, err
+	}
+	var documents []string
+	conflicts = slices.DeleteFunc(conflicts, func(path string) bool {
+		if slices.Contains(step.Ships, path) {
+			documents = append(documents, path)
+		}
+		return slices.Contains(step.Ships, path)
+	})
+	if tree, err = r.stamp(ctx, tree, step.Onto, documents); err != nil {
 		return item.Entry{}, err
 	}
 	if len(conflicts) > 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/review"
 	"github.com/andon/andon/internal/text"
@@ -30,6 +31,13 @@ var briefs = sync.OnceValue(func() *template.Template {
 		"visible": text.Visible,
 		"join":    strings.Join,
 		"lines":   func(lines []string) string { return text.Cut(strings.Join(lines, "\n"), maxPromptFile) },
+		"similar": func(matches []forge.Match) string {
+			var lines []string
+			for _, match := range matches {
+				lines = append(lines, fmt.Sprintf("#%d (%s) %s", match.Number, map[bool]string{true: "open", false: "closed"}[match.Open], text.Visible(match.Title)))
+			}
+			return strings.Join(lines, "\n")
+		},
 		"triage": func(t item.Triage) string {
 			if t.Cause == nil {
 				return t.Summary

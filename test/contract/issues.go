@@ -124,7 +124,7 @@ func (s suite) missesIssue() {
 func (s suite) listsCandidates() {
 	plain, labelled, closed := s.open("Plain"), s.open("Labelled"), s.open("Closed")
 	candidates := func(since time.Time) []int {
-		numbers, err := s.Forge.Candidates(s.Context(), "andon", since)
+		numbers, err := s.Forge.Candidates(s.Context(), []string{"andon"}, since)
 		s.ok(err)
 		return slices.Sorted(slices.Values(numbers))
 	}

@@ -20,7 +20,7 @@ func (r *rig) lifecycle() string {
 	f, ctx := r.forge, r.Context()
 	number := must(f.CreateIssue(ctx, "Wanted", "Please"))
 	r.read()
-	must(f.Candidates(ctx, "andon", time.Time{}))
+	must(f.Candidates(ctx, []string{"andon"}, time.Time{}))
 	role := must(f.Role(ctx, hub.Admin))
 	status := must(f.EditIssue(ctx, forge.IssueEdit{Number: number, AddLabels: labels("a"), Comment: &forge.CommentEdit{Body: "Same"}}))
 	extra := must(f.EditIssue(ctx, forge.IssueEdit{Number: number, Comment: &forge.CommentEdit{Body: "Same"}}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/internal/forge"
@@ -185,10 +186,13 @@ type candidate struct {
 }
 
 // Candidates pages through both of its lists at once, and gives the numbers in order.
-func (f *Forge) Candidates(ctx context.Context, label string, since time.Time) ([]int, error) {
+func (f *Forge) Candidates(ctx context.Context, labels []string, since time.Time) ([]int, error) {
 	var numbers []int
 	// The lists that have more to give, and where each has got to.
-	cursors := map[string]*string{"labelled": nil}
+	cursors := map[string]*string{}
+	if len(labels) > 0 {
+		cursors["labelled"] = nil
+	}
 	if !since.IsZero() {
 		cursors["recent"] = nil
 	}
@@ -199,7 +203,11 @@ func (f *Forge) Candidates(ctx context.Context, label string, since time.Time) (
 		for alias, cursor := range cursors {
 			field := "issues(%s, states: OPEN, orderBy: {field: CREATED_AT, direction: DESC}"
 			if alias == "labelled" {
-				field += ", labels: [" + o.text(label) + "]"
+				names := make([]string, len(labels))
+				for i, label := range labels {
+					names[i] = o.text(label)
+				}
+				field += ", labels: [" + strings.Join(names, ", ") + "]"
 			}
 			issues := list{"Repository", field + ")", "number createdAt"}
 			fields = append(fields, alias+": "+issues.page("first: 100, after: "+o.variable("String", cursor)))

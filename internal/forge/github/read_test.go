@@ -50,7 +50,7 @@ func TestSweepOfTenThousandIssues(t *testing.T) {
 		return issue
 	})
 	var queries []forge.IssueQuery
-	for _, number := range must(r.forge.Candidates(t.Context(), "andon", installed)) {
+	for _, number := range must(r.forge.Candidates(t.Context(), []string{"andon"}, installed)) {
 		queries = append(queries, forge.IssueQuery{Number: number, Branches: []string{
 			fmt.Sprint("andon/spec/", number), fmt.Sprint("andon/plan/", number), fmt.Sprint("andon/impl/", number),
 		}})
@@ -68,7 +68,7 @@ func TestCandidatesPageThroughNewIssues(t *testing.T) {
 	r.hub.Seed(900, func(i int) hub.Issue {
 		return hub.Issue{Title: "Some", Open: true, CreatedAt: now.Add(time.Duration(i-650) * time.Minute)}
 	})
-	numbers := must(r.forge.Candidates(t.Context(), "andon", now))
+	numbers := must(r.forge.Candidates(t.Context(), []string{"andon"}, now))
 	equal(t, "count and first", []int{len(numbers), numbers[0]}, []int{250, 651})
 	r.requests("Candidates", 3)
 }
@@ -220,6 +220,6 @@ func TestRoles(t *testing.T) {
 	equal(t, "remembered", must(r.forge.Role(t.Context(), "Maintainer")), forge.RoleMaintain)
 	r.requests("a known role", 0)
 	r.hub.Advance(2 * time.Minute)
-	must(r.forge.Candidates(t.Context(), "andon", time.Time{}))
+	must(r.forge.Candidates(t.Context(), []string{"andon"}, time.Time{}))
 	equal(t, "two minutes later", must(r.forge.Role(t.Context(), "maintainer")), forge.RoleNone)
 }

@@ -28,7 +28,7 @@ type storedIssue struct {
 	Author   string          `json:"author"`
 	Opened   time.Time       `json:"opened"`
 	Closed   bool            `json:"closed,omitempty"`
-	Labels   []storedLabel   `json:"label_events,omitempty"`
+	Labels   labelLog        `json:"label_events,omitempty"`
 	Comments []storedComment `json:"comments,omitempty"`
 }
 
@@ -58,6 +58,7 @@ type storedPull struct {
 	Head    string          `json:"head"`
 	State   forge.PullState `json:"state"`
 	Draft   bool            `json:"draft,omitempty"`
+	Labels  labelLog        `json:"label_events,omitempty"`
 	Reviews []storedComment `json:"reviews,omitempty"`
 }
 

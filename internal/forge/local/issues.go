@@ -45,15 +45,7 @@ func (f *Forge) Issues(ctx context.Context, queries []forge.IssueQuery) (forge.R
 
 func (s storedIssue) issue(number int) forge.Issue {
 	issue := forge.Issue{Number: number, Title: s.Title, Body: s.Body, Author: forge.Actor{Login: s.Author}, Open: !s.Closed, CreatedAt: s.Opened}
-	for i, event := range s.Labels {
-		issue.Labels = slices.DeleteFunc(issue.Labels, func(name string) bool { return strings.EqualFold(name, event.Name) })
-		if event.Added {
-			issue.Labels = append(issue.Labels, event.Name)
-		}
-		issue.LabelEvents = append(issue.LabelEvents, forge.LabelEvent{
-			ID: fmt.Sprint("label-", i+1), Label: event.Name, Added: event.Added, By: forge.Actor{Login: event.By}, At: event.At,
-		})
-	}
+	issue.Labels, issue.LabelEvents = s.Labels.read(fmt.Sprint("issue-", number))
 	for _, comment := range s.Comments {
 		issue.Comments = append(issue.Comments, comment.comment())
 	}
@@ -68,33 +60,43 @@ func (s storedComment) comment() forge.Comment {
 	return comment
 }
 
-func (s storedIssue) hasLabel(name string) bool {
-	for _, event := range slices.Backward(s.Labels) {
-		if strings.EqualFold(event.Name, name) {
-			return event.Added
+// Candidates lists the open issues that carry one of the labels or are new.
+func (f *Forge) Candidates(_ context.Context, labels []string, since time.Time) ([]int, error) {
+	var found []int
+	err := f.each(func(number int, issue storedIssue) {
+		if !issue.Closed && (slices.ContainsFunc(labels, issue.Labels.has) || !since.IsZero() && !issue.Opened.Before(since)) {
+			found = append(found, number)
 		}
-	}
-	return false
+	})
+	return found, err
 }
 
-// Candidates lists the open issues that carry label or are new.
-func (f *Forge) Candidates(_ context.Context, label string, since time.Time) ([]int, error) {
+// Search finds the issues whose title has any of the words.
+func (f *Forge) Search(_ context.Context, words []string) ([]forge.Match, error) {
+	var found []forge.Match
+	err := f.each(func(number int, issue storedIssue) {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(issue.Title), strings.ToLower(word)) }) {
+			found = append(found, forge.Match{Number: number, Title: issue.Title, Author: forge.Actor{Login: issue.Author}, Open: !issue.Closed})
+		}
+	})
+	return found, err
+}
+
+// each visits every issue, oldest first.
+func (f *Forge) each(visit func(number int, issue storedIssue)) error {
 	numbers, err := f.issues.numbers()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var found []int
+	slices.Sort(numbers)
 	for _, number := range numbers {
 		issue, err := f.issues.read(strconv.Itoa(number))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if !issue.Closed && (issue.hasLabel(label) || !since.IsZero() && !issue.Opened.Before(since)) {
-			found = append(found, number)
-		}
+		visit(number, issue)
 	}
-	slices.Sort(found)
-	return found, nil
+	return nil
 }
 
 // CreateIssue opens an issue. Issues count from 1, apart from pull requests.
@@ -106,7 +108,7 @@ func (f *Forge) CreateIssue(ctx context.Context, title, body string) (number int
 	return number, err
 }
 
-// EditIssue makes all the changes in one write.
+// EditIssue changes the issue in one write. There is nowhere to show a reaction.
 func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (written forge.Comment, err error) {
 	err = f.locked(ctx, func() error {
 		issue, err := f.issues.read(strconv.Itoa(edit.Number))
@@ -114,13 +116,18 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 			return fmt.Errorf("issue %d: %w", edit.Number, err)
 		}
 		now := time.Now()
-		setLabel := func(name string, added bool) {
-			if issue.hasLabel(name) != added {
-				issue.Labels = append(issue.Labels, storedLabel{Name: name, Added: added, By: f.user, At: now})
-			}
-		}
 		for _, label := range edit.AddLabels {
-			setLabel(label.Name, true)
+			issue.Labels.set(label.Name, true, f.user)
+		}
+		for _, change := range edit.PullLabels {
+			pull, err := f.pulls.read(strconv.Itoa(change.Pull))
+			if err == nil {
+				pull.Labels.set(change.Label.Name, !change.Remove, f.user)
+				err = f.pulls.write(strconv.Itoa(change.Pull), pull)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		if edit.Comment != nil {
 			at := slices.IndexFunc(issue.Comments, func(c storedComment) bool { return c.ID == edit.Comment.ID })
@@ -136,7 +143,7 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 			written = issue.Comments[at].comment()
 		}
 		for _, name := range edit.RemoveLabels {
-			setLabel(name, false)
+			issue.Labels.set(name, false, f.user)
 		}
 		issue.Comments = slices.DeleteFunc(issue.Comments, func(c storedComment) bool { return slices.Contains(edit.DeleteComments, c.ID) })
 		issue.Closed = issue.Closed || edit.Close

@@ -85,6 +85,9 @@ func (f *Forge) Remote() forge.Remote {
 // Role is admin for everyone: whoever can write to .git owns the repository.
 func (f *Forge) Role(context.Context, string) (forge.Role, error) { return forge.RoleAdmin, nil }
 
+// InTeam is true for everyone, as Role is admin.
+func (f *Forge) InTeam(context.Context, string, string) (bool, error) { return true, nil }
+
 // refusal passes git's own explanation on to the person.
 func refusal(err error, remedy string) error {
 	if failed, ok := errors.AsType[*git.Error](err); ok {

@@ -85,6 +85,7 @@ func (f *Forge) pull(number int, stored storedPull) (forge.Pull, error) {
 		Number: number, Title: stored.Title, Body: stored.Body, Branch: stored.Branch, Base: stored.Base,
 		Head: stored.Head, State: stored.State, Draft: stored.Draft,
 	}
+	pull.Labels, pull.LabelEvents = stored.Labels.read(fmt.Sprint("pull-", number))
 	for _, review := range stored.Reviews {
 		pull.Reviews = append(pull.Reviews, forge.Review{
 			ID: review.ID, Body: review.Body, Author: forge.Actor{Login: review.By}, Verdict: forge.Commented, Commit: review.Commit, At: review.At,
