@@ -1,0 +1,68 @@
+name: Andon
+description: Turns an issue into a verified, reviewed pull request with coding agents
+branding:
+  icon: git-pull-request
+  color: yellow
+
+inputs:
+  anthropic_api_key:
+    description: An Anthropic API key. Give this or claude_code_oauth_token.
+  claude_code_oauth_token:
+    description: A token from `claude setup-token`.
+  github_token:
+    description: The token that Andon acts with.
+    default: ${{ github.token }}
+  config:
+    description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
+  issue:
+    description: An issue to advance, whatever the event. Under workflow_dispatch it is also started.
+
+outputs:
+  stage:
+    description: The last stage that this run ran (triage, spec, plan, implement, verify or review), or none.
+    value: ${{ steps.andon.outputs.stage }}
+  executed:
+    description: true if this run changed anything.
+    value: ${{ steps.andon.outputs.executed }}
+  result:
+    description: success, blocked (halted for a person), skipped (nothing to do) or error.
+    value: ${{ steps.andon.outputs.result }}
+  state:
+    description: The issue's state after the run, such as review-approved.
+    value: ${{ steps.andon.outputs.state }}
+  issue:
+    description: The number of the issue that the run was about, if any.
+    value: ${{ steps.andon.outputs.issue }}
+  pr_number:
+    description: The number of that issue's pull request, if it has one.
+    value: ${{ steps.andon.outputs.pr_number }}
+  cost_usd:
+    description: What this run spent on models, in US dollars.
+    value: ${{ steps.andon.outputs.cost_usd }}
+
+runs:
+  using: composite
+  steps:
+    # A step of its own, so that the build sees no secret. It uses the runner's
+    # Go, which fetches the version in go.mod, and leaves PATH to the project.
+    - name: Build Andon
+      shell: bash
+      env:
+        CGO_ENABLED: "0"
+        GOTOOLCHAIN: auto
+        GOFLAGS: -buildvcs=false
+        GOWORK: "off"
+      run: |
+        command -v go >/dev/null || { echo "::error::Andon is built with Go. Add actions/setup-go before this step."; exit 2; }
+        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/andon-bin/andon" ./cmd/andon
+    - name: Run Andon
+      id: andon
+      shell: bash
+      env:
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key }}
+        INPUT_CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_ISSUE: ${{ inputs.issue }}
+      # exec lets a cancelled job's signal reach Andon, which then saves the work.
+      run: exec "$RUNNER_TEMP/andon-bin/andon" action

@@ -1,0 +1,156 @@
+// Package app finds the repository and the credentials, and wires the line to
+// its adapters. It alone imports them.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/claude"
+	"github.com/andon/andon/internal/agent/command"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/line"
+	"github.com/andon/andon/internal/proxy"
+	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/secret"
+	"github.com/andon/andon/internal/stage"
+	"github.com/andon/andon/internal/store"
+	"github.com/andon/andon/internal/verify"
+)
+
+// Init must be the first call of any program that uses this package: inside
+// the sandbox, the same binary runs as a helper.
+func Init() { sandbox.Init() }
+
+// Environ is a process's environment, as NAME=value.
+type Environ []string
+
+// Get is the value of a variable, less the stray space that pasting leaves.
+func (e Environ) Get(name string) string {
+	for _, variable := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// With is the environment with a variable set, unless the value is empty.
+func (e Environ) With(name, value string) Environ {
+	if value == "" {
+		return e
+	}
+	return append(e.Without(name), name+"="+value)
+}
+
+// Without is the environment less some variables.
+func (e Environ) Without(names ...string) Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// Options say which repository to work on, and how.
+type Options struct {
+	// Dir is the working directory.
+	Dir     string
+	Environ Environ
+	// Repo is a URL, or for the local forge a folder. Forge is a kind of forge.
+	Repo, Forge string
+	Overrides   []config.Source
+	NoSandbox   bool
+	Reporter    line.Reporter
+	// OnRunner means that this is a workflow run: the repository is the
+	// workflow's, and what an agent needs is installed when one is due.
+	OnRunner bool
+	// Engine, if set, stands in for every engine.
+	Engine agent.Engine
+}
+
+// UsageError is a mistake in how Andon was started. It ends with the remedy.
+type UsageError struct{ error }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// Usage marks an error as a mistake in how Andon was started.
+func Usage(err error) error { return UsageError{err} }
+
+// App is Andon, set up for one repository.
+type App struct {
+	*line.Line
+	Scanner *secret.Scanner
+	// Notice is something that the user should know before the work starts, or "".
+	Notice string
+}
+
+// target is a repository on its forge.
+type target struct {
+	forge  forge.Forge
+	remote forge.Remote
+	line   *line.Line
+	clone  *git.Clone
+	token  string
+}
+
+// Open sets Andon up. It makes no request.
+func Open(ctx context.Context, o Options) (*App, error) {
+	t, err := locate(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	models, err := proxy.FromEnv(o.Environ, nil)
+	if err != nil {
+		return nil, Usage(err)
+	}
+	mirror, err := git.OpenMirror(ctx, filepath.Join(t.line.Dir, "mirror.git"), t.remote, o.Environ)
+	if err != nil {
+		return nil, fmt.Errorf("prepare %s: %w", t.line.Dir, err)
+	}
+	held := append(models.Secrets(), t.token)
+	for _, name := range config.Credentials() {
+		held = append(held, o.Environ.Get(name))
+	}
+	l := t.line
+	l.Forge, l.Mirror, l.Store, l.Overrides, l.Reporter = t.forge, mirror, store.New(mirror), o.Overrides, o.Reporter
+	l.Equip = func(cfg config.Config) *stage.Runner { return o.equip(cfg, l, held) }
+	return &App{Line: l, Scanner: secret.New(held), Notice: t.uncommittedConfig(ctx, o)}, nil
+}
+
+func (o Options) equip(cfg config.Config, l *line.Line, held []string) *stage.Runner {
+	cfg.Sandbox.Enabled = cfg.Sandbox.Enabled && !o.NoSandbox
+	environ := o.Environ
+	held = slices.Clone(held)
+	for _, name := range cfg.Setup.Env {
+		held = append(held, environ.Get(name))
+	}
+	runner := &stage.Runner{Config: cfg, Mirror: l.Mirror, Scanner: secret.New(held), Dir: l.Dir}
+	if o.OnRunner {
+		provision := newProvisioner(cfg, environ)
+		environ, runner.Prepare = provision.environ(), provision.run
+	}
+	box := sandbox.New(cfg.Sandbox, environ)
+	// Open has already found the environment good.
+	models, _ := proxy.FromEnv(environ, cfg.Prices)
+	runner.Verifier = verify.New(box, cfg, environ)
+	runner.Engines = map[string]agent.Engine{config.EngineClaude: claude.New(box, models), config.EngineCommand: command.New(box, models)}
+	if o.Engine != nil {
+		runner.Engines = map[string]agent.Engine{config.EngineClaude: o.Engine, config.EngineCommand: o.Engine}
+	}
+	return runner
+}
+
+// IsUsage reports whether an error is the user's to mend, rather than a failure.
+func IsUsage(err error) bool {
+	_, usage := errors.AsType[UsageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	_, notReady := errors.AsType[stage.NotReadyError](err)
+	return usage || badConfig || notReady || errors.Is(err, line.ErrNoIssue)
+}
