@@ -1,0 +1,103 @@
+// Package scenario runs the scripts in testdata against the real program.
+//
+// A script's files under repo/ are the repository's first commit, and it starts
+// in that folder. $ON is the flag that names the forge. Scripts in any/ run on
+// every forge, hosted/ on those with people and workflows, and the rest on the
+// forge that their folder names. commands_test.go lists what a script can do.
+package scenario
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/andon/andon/internal/app"
+	"github.com/andon/andon/internal/cli"
+	"github.com/andon/andon/test/puppet"
+	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
+)
+
+func TestMain(m *testing.M) {
+	app.Init()
+	testscript.Main(m, map[string]func(){"andon": func() { os.Exit(cli.Main()) }, "puppet": puppet.Main})
+}
+
+type openSite func(dir string, files map[string]string) (rig.Site, error)
+
+func TestLocal(t *testing.T) {
+	run(t, func(dir string, files map[string]string) (rig.Site, error) { return rig.NewLocal(dir, files) }, "any", "local")
+}
+
+func TestGitHub(t *testing.T) {
+	tools.Package(t, "@octokit/openapi")
+	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitHub(files) }, "any", "hosted", "github")
+}
+
+// stage is what a script's commands act on.
+type stage struct {
+	site  rig.Site
+	agent *puppet.Server
+	// runnerEnv has no credential of the terminal's.
+	runnerEnv []string
+}
+
+type stageKey struct{}
+
+func run(t *testing.T, open openSite, folders ...string) {
+	t.Parallel()
+	tools.Program(t, "bwrap")
+	var scripts []string
+	for _, folder := range folders {
+		found, _ := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
+		scripts = append(scripts, found...)
+	}
+	testscript.Run(t, testscript.Params{
+		Files: scripts, Cmds: commands(), RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return setUp(env, open) },
+	})
+}
+
+func setUp(env *testscript.Env, open openSite) error {
+	programs, _, _ := strings.Cut(env.Getenv("PATH"), string(os.PathListSeparator))
+	repo, home := filepath.Join(env.WorkDir, "repo"), filepath.Join(env.WorkDir, "home")
+	// Nothing of the developer's is inherited, their own agent least of all.
+	base := []string{"PATH=" + programs + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "LANG=C.UTF-8"}
+	s := &stage{agent: puppet.Start(), runnerEnv: base}
+	env.Defer(s.agent.Close)
+
+	files := map[string]string{"README.md": "A project.\n"}
+	if err := os.MkdirAll(repo, 0o755); err != nil {
+		return err
+	}
+	err := fs.WalkDir(os.DirFS(repo), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(repo, path))
+		files[path] = string(content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	agentConfig := s.agent.Config(filepath.Join(programs, "puppet")) + "\n"
+	agentConfig = strings.Replace(agentConfig, "sandbox: {", "sandbox: {env: [GORACE], ", 1)
+	files[".andon/config.yml"] = files[".andon/config.yml"] + agentConfig
+	if s.site, err = open(repo, files); err != nil {
+		return err
+	}
+	env.Defer(func() {
+		if err := s.site.Close(); err != nil {
+			env.T().Fatal(err)
+		}
+	})
+	env.Cd, env.Values[stageKey{}] = repo, s
+	env.Vars = append(append(env.Vars, base...), "HOME="+home, "ON="+s.site.Flag(), "AGENT="+agentConfig, "GIT_CONFIG_NOSYSTEM=1")
+	env.Vars = append(env.Vars, s.site.Env()...)
+	return os.Mkdir(home, 0o755)
+}
