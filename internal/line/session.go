@@ -47,8 +47,8 @@ type session struct {
 	awaited map[string]func(forge.Issue) bool
 
 	executed, merged, rechecked bool
-	stage               config.Stage
-	spent               float64
+	stage                       config.Stage
+	spent                       float64
 }
 
 func (s *session) run(ctx context.Context) error {
