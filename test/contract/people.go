@@ -72,10 +72,11 @@ func (s suite) readsVerdicts() {
 
 func (s suite) ignoresForks() {
 	stranger := s.person("stranger", forge.RoleNone)
-	issue, theirs := s.open("Wanted"), stranger.OpenForkPull(branch)
-	repo, issues, err := s.Forge.Issues(s.Context(), []forge.IssueQuery{{Number: theirs}, {Number: issue, Branches: []string{branch}}})
+	issue := s.open("Wanted")
+	stranger.OpenForkPull(branch)
+	repo, issues, err := s.Forge.Issues(s.Context(), []forge.IssueQuery{{Number: issue, Branches: []string{branch}}})
 	s.ok(err)
-	equal(s, "issues, less the pull request", len(issues), 1)
+	equal(s, "issues", len(issues), 1)
 	equal(s, "pull requests", issues[0].Pulls, nil)
 	equal(s, "open pull requests", repo.OpenPulls, 0)
 	equal(s, "ours, beside it", s.propose(branch, false).Number, s.pull(issue).Number)

@@ -49,7 +49,7 @@ func (s suite) readsPull() {
 	s.ok(err)
 	equal(s, "created", created, forge.Pull{
 		Number: created.Number, URL: created.URL, Title: "Work", Body: awkward,
-		Branch: branch, Base: DefaultBranch, Head: head, State: forge.PullOpen, Draft: true,
+		Branch: branch, Base: DefaultBranch, Head: head, State: forge.PullOpen, Draft: true, Author: created.Author,
 	})
 	equal(s, "read", s.pull(issue), created)
 	equal(s, "with no branch asked for", s.issue(issue).Pulls, nil)

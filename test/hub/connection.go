@@ -112,9 +112,12 @@ func connection[T any](kind string, a *args, all []T, wrap func(T) *object) any 
 }
 
 // ordered applies orderBy to a list that is oldest first.
-func ordered[T any](a *args, list []T) []T {
+func ordered[T any](a *args, list []T) []T { return orderedBy("CREATED_AT", a, list) }
+
+// orderedBy applies orderBy to a list that ascends by field.
+func orderedBy[T any](field string, a *args, list []T) []T {
 	order := a.object("orderBy")
-	if order.values["field"] != "CREATED_AT" {
+	if order.values["field"] != field {
 		return list // any other field stays unread, and is reported
 	}
 	order.get("field")

@@ -101,6 +101,7 @@ func (h *Hub) emit(a actor, name string, p payload) {
 }
 
 func (h *Hub) emitItem(a actor, issue *Issue, p payload) {
+	issue.UpdatedAt = h.Now()
 	if issue.Pull != nil {
 		p.Number, p.Pull = issue.Number, h.pullJSON(issue)
 		h.emit(a, "pull_request", p)
@@ -111,10 +112,12 @@ func (h *Hub) emitItem(a actor, issue *Issue, p payload) {
 }
 
 func (h *Hub) emitComment(a actor, issue *Issue, comment Comment, action string) {
+	issue.UpdatedAt = h.Now()
 	h.emit(a, "issue_comment", payload{Action: action, Issue: h.issueJSON(issue), Comment: new(h.commentJSON(issue, comment))})
 }
 
 func (h *Hub) emitReview(a actor, issue *Issue, review Review, action string) {
+	issue.UpdatedAt = h.Now()
 	review.State = strings.ToLower(review.State)
 	h.emit(a, "pull_request_review", payload{Action: action, Pull: h.pullJSON(issue), Review: new(h.reviewJSON(issue, review))})
 }

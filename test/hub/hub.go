@@ -42,6 +42,8 @@ type Settings struct {
 	DeleteBranchOnMerge bool
 	// RequiredChecks must have passed before a pull request is merged.
 	RequiredChecks []string
+	// MergeQueue makes the default branch take pull requests only through a queue.
+	MergeQueue bool
 }
 
 // Hub is a running simulator. Its methods are safe for concurrent use.
@@ -65,6 +67,7 @@ type Hub struct {
 	lastID        int64
 	accounts      map[string]*account
 	tokens        map[string]actor
+	teams         map[string][]string
 	branches      map[string]string
 	events        []Event
 	*state
@@ -90,6 +93,7 @@ func New(opts Options) (*Hub, error) {
 		lastID:        1000,
 		accounts:      map[string]*account{},
 		tokens:        map[string]actor{},
+		teams:         map[string][]string{},
 		state:         &state{checks: map[string][]Check{}},
 	}
 	h.created = h.Now()

@@ -110,6 +110,9 @@ func (h *Hub) setOpen(a actor, issue *Issue, open bool) error {
 
 func (h *Hub) shut(a actor, issue *Issue) {
 	issue.Open, issue.ClosedAt = false, h.Now()
+	if issue.Pull != nil {
+		issue.Pull.Queued = false
+	}
 	h.record(a, issue, TimelineEvent{Kind: "ClosedEvent"})
 	h.emitItem(a, issue, payload{Action: "closed"})
 }
@@ -225,6 +228,16 @@ func (h *Hub) editComment(a actor, id int64, body string) error {
 		comment.Body = body
 		comment.Edits = append(slices.Clip(comment.Edits), Edit{a.login, h.Now()})
 		h.emitComment(a, issue, *comment, "edited")
+	}
+	return nil
+}
+
+func react(a actor, issue *Issue, comment *Comment) error {
+	if err := a.mayWrite(issue.scope(), ""); err != nil {
+		return err
+	}
+	if !slices.Contains(comment.Eyes, a.login) {
+		comment.Eyes = append(slices.Clip(comment.Eyes), a.login)
 	}
 	return nil
 }

@@ -34,14 +34,29 @@ func (h *Hub) merge(a actor, issue *Issue, m mergeRequest) error {
 		return refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
 	case pull.Draft:
 		return notMergeable("Pull Request is still a draft")
+	case h.hasQueue(pull):
+		return notMergeable("Changes must be made through the merge queue")
 	case !slices.Contains(h.settings.MergeMethods, m.Method):
 		return notMergeable(cmp.Or(methodNames[m.Method], m.Method) + " are not allowed on this repository.")
 	}
+	if err := h.checkRequired(pull); err != nil {
+		return err
+	}
+	return h.land(a, issue, m)
+}
+
+func (h *Hub) checkRequired(pull *Pull) error {
 	for _, name := range h.settings.RequiredChecks {
 		if !h.passed(pull.Head, name) {
 			return notMergeable(fmt.Sprintf("Required status check %q is expected.", name))
 		}
 	}
+	return nil
+}
+
+// land merges a pull request that has met every rule.
+func (h *Hub) land(a actor, issue *Issue, m mergeRequest) error {
+	pull := issue.Pull
 	commit, err := h.combine(a, issue, m)
 	if err != nil {
 		return err
@@ -99,10 +114,21 @@ func (h *Hub) markMerged(a actor, issue *Issue, commit string) {
 
 var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
 
-func (h *Hub) closeMentioned(a actor, text string) {
+// mentioned lists what text names after a closing keyword.
+func (h *Hub) mentioned(s *state, text string) []*Issue {
+	var found []*Issue
 	for _, match := range closingKeyword.FindAllStringSubmatch(text, -1) {
 		number, _ := strconv.Atoi(match[2])
-		if issue := h.issue(number); issue != nil && issue.Open && (match[1] == "" || h.answersTo(match[1])) {
+		if issue := s.issue(number); issue != nil && (match[1] == "" || h.answersTo(match[1])) && !slices.Contains(found, issue) {
+			found = append(found, issue)
+		}
+	}
+	return found
+}
+
+func (h *Hub) closeMentioned(a actor, text string) {
+	for _, issue := range h.mentioned(h.state, text) {
+		if issue.Open {
 			h.shut(a, issue)
 		}
 	}

@@ -53,6 +53,20 @@ func (v *view) mutate(name string, in *args) (string, *object, error) {
 		}
 		err := h.editComment(a, key(id, "IC"), in.string("body"))
 		return "issueComment", v.node(id), err
+	case "addReaction":
+		id := in.string("subjectId")
+		issue, comment := v.comment(key(id, "IC"))
+		switch {
+		case comment == nil:
+			return "", nil, noNode(id)
+		case in.string("content") != "EYES":
+			return "", nil, errUnserved
+		}
+		return "", nil, react(a, issue, comment)
+	case "addPullRequestReviewThreadReply", "resolveReviewThread":
+		return v.mutateThread(name, in)
+	case "enqueuePullRequest":
+		return on("", "PR_", "pullRequestId", func(i *Issue) error { return h.enqueue(a, i, in.string("expectedHeadOid")) })
 	case "closeIssue", "reopenIssue":
 		return on("issue", "I_", "issueId", func(i *Issue) error { return h.setOpen(a, i, name == "reopenIssue") })
 	case "closePullRequest", "reopenPullRequest":

@@ -133,6 +133,7 @@ func (h *Hub) addReview(a actor, issue *Issue, n NewReview) (Review, error) {
 		Author: a.login, Commit: n.Commit, At: h.Now(), Comments: n.Comments,
 	}
 	issue.Pull.Reviews = append(issue.Pull.Reviews, review)
+	h.openThreads(issue.Pull, review)
 	if n.Event != "" {
 		h.emitReview(a, issue, review, "submitted")
 	}
@@ -180,10 +181,24 @@ func (h *Hub) checkAnchor(pull *Pull, commit string, comment LineComment) error 
 		start, _ := strconv.Atoi(hunk[side])
 		length, _ := strconv.Atoi(cmp.Or(hunk[side+1], "1"))
 		if comment.Line >= start && comment.Line < start+length {
-			return nil
+			return checkRange(comment, start)
 		}
 	}
 	return invalid("Line could not be resolved")
+}
+
+func checkRange(comment LineComment, hunkStart int) error {
+	switch {
+	case comment.StartLine == 0:
+		return nil
+	case cmp.Or(comment.StartSide, "RIGHT") != cmp.Or(comment.Side, "RIGHT"):
+		return fmt.Errorf("a range across both sides %w", errUnserved)
+	case comment.StartLine >= comment.Line:
+		return invalid("Pull request review thread start line must precede the end line.")
+	case comment.StartLine < hunkStart:
+		return invalid("Pull request review thread start line must be part of the same hunk as the line.")
+	}
+	return nil
 }
 
 func (h *Hub) dismissReview(a actor, issue *Issue, id int64) error {

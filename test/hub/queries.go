@@ -31,6 +31,10 @@ func (v *view) query(name string, a *args) any {
 			return unresolved("a Repository with the name '%s'", fullName)
 		}
 		return v.repository()
+	case "search":
+		return v.search(a)
+	case "organization":
+		return v.organization(a.string("login"))
 	case "node":
 		id := a.string("id")
 		if node := v.node(id); node != nil && v.hub.visibleTo(v.actor) {
@@ -76,6 +80,12 @@ func (v *view) node(id string) *object {
 		if issue, comment := v.comment(key(id, "IC")); comment != nil {
 			return v.issueComment(issue, *comment)
 		}
+	case "PRRT":
+		if issue, thread := v.thread(key(id, "PRRT")); thread != nil {
+			return v.reviewThread(issue.Pull, *thread)
+		}
+	case "T":
+		return v.team(rest)
 	case "LA":
 		if label := v.labelByID(id); label != nil {
 			return labelObject(*label)
@@ -172,7 +182,12 @@ func (v *view) pullList(a *args, keep func(*Pull) bool) any {
 		p := i.Pull
 		return p != nil && (head == "" || p.Branch == head) && (base == "" || p.Base == base) && keep(p) && matches(i)
 	})
-	return connection("PullRequest", a, ordered(a, found), v.item)
+	by := "CREATED_AT"
+	if a.object("orderBy").values["field"] == "UPDATED_AT" {
+		by = "UPDATED_AT"
+		slices.SortStableFunc(found, func(a, b *Issue) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
+	}
+	return connection("PullRequest", a, orderedBy(by, a, found), v.item)
 }
 
 func (v *view) refs(a *args) any {

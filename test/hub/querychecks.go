@@ -45,11 +45,12 @@ func (v *view) statusRollup(oid string) *object {
 	}}
 }
 
-func orNull(s string) any {
-	if s == "" {
+func orNull[T comparable](value T) any {
+	var zero T
+	if value == zero {
 		return nil
 	}
-	return s
+	return value
 }
 
 func (v *view) statusContext(c Check) *object {

@@ -82,6 +82,14 @@ func (v *view) item(i *Issue) *object {
 			return i.Title
 		case "state":
 			return i.graphQLState()
+		case "updatedAt":
+			return i.UpdatedAt
+		case "repository":
+			return v.repository()
+		case "closedByPullRequestsReferences":
+			return v.closers(i, a)
+		case "closingIssuesReferences":
+			return connection("Issue", a, v.closedBy(i), v.item)
 		case "closed":
 			return !i.Open
 		case "labels":
@@ -98,6 +106,26 @@ func (v *view) item(i *Issue) *object {
 		}
 		return v.textField(text{i.Body, i.Author, i.CreatedAt, i.Edits}, name, a)
 	}}
+}
+
+// closedBy lists the issues linked to a pull request, which takes the default branch as its base.
+func (v *view) closedBy(pull *Issue) []*Issue {
+	if pull.Pull.Base != v.hub.defaultBranch {
+		return nil
+	}
+	return slices.DeleteFunc(v.hub.mentioned(v.state, pull.Body), func(i *Issue) bool { return i.Pull != nil })
+}
+
+// closers has merged pull requests as well as open ones.
+func (v *view) closers(issue *Issue, a *args) any {
+	if err := v.actor.mayRead("pull-requests"); err != nil {
+		return err
+	}
+	reference := "#" + strconv.Itoa(issue.Number)
+	found := v.where(func(i *Issue) bool {
+		return i.Pull != nil && (i.Open || i.Pull.Merged) && strings.Contains(i.Body, reference) && slices.Contains(v.closedBy(i), issue)
+	})
+	return connection("PullRequest", a, found, v.item)
 }
 
 func (v *view) issueComment(i *Issue, c Comment) *object {
@@ -161,6 +189,12 @@ func (v *view) pullField(p *Pull, name string, a *args) (any, bool) {
 		return p.Merged, true
 	case "isCrossRepository":
 		return p.Fork, true
+	case "isInMergeQueue":
+		return p.Queued, true
+	case "isMergeQueueEnabled":
+		return v.hub.hasQueue(p), true
+	case "reviewThreads":
+		return v.threads(p, a), true
 	case "mergeCommit":
 		return v.commit(p.MergeCommit), true
 	case "statusCheckRollup":

@@ -165,7 +165,7 @@ func (h *Hub) branchMoved(a actor, branch, from, to string) error {
 			if _, err := h.repo.git("update-ref", pullRef(issue.Number), to); err != nil {
 				return err
 			}
-			pull.Head = to
+			pull.Head, pull.Queued = to, false
 			h.emitItem(a, issue, payload{Action: "synchronize", Before: from, After: to})
 		case isBase && h.repo.contains(to, pull.Head):
 			h.markMerged(a, issue, to)

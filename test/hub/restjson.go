@@ -182,7 +182,7 @@ type item struct {
 func (h *Hub) item(i *Issue, kind string) item {
 	it := item{
 		resource: resource{int64(i.Number) + 1e6, i.nodeID(), h.repoAPI(kind, i.Number), h.issueURL(i)},
-		stamps:   stamps{i.CreatedAt, h.Now()},
+		stamps:   stamps{i.CreatedAt, i.UpdatedAt},
 		Number:   i.Number, Title: i.Title, State: "open", User: h.userJSON(i.Author),
 		Association: h.association(i.Author), Labels: []json.RawMessage{}, Comments: len(i.Comments),
 	}

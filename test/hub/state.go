@@ -15,6 +15,7 @@ type Issue struct {
 	Author      string
 	Open        bool
 	CreatedAt   time.Time
+	UpdatedAt   time.Time
 	ClosedAt    time.Time
 	Labels      []string
 	Edits       []Edit // of the body
@@ -46,6 +47,8 @@ type Comment struct {
 	Author string
 	At     time.Time
 	Edits  []Edit
+	// Eyes are those who gave the "eyes" reaction.
+	Eyes []string
 }
 
 // Label is one of the repository's labels.
@@ -60,9 +63,11 @@ type Pull struct {
 	Head, BaseSHA string
 	Fork          bool // Branch is in the author's fork
 	Draft         bool
+	Queued        bool
 	Merged        bool
 	MergeCommit   string
 	Reviews       []Review
+	Threads       []Thread
 }
 
 // Review is a review of a pull request.
@@ -74,6 +79,8 @@ type Review struct {
 	Commit   string
 	At       time.Time
 	Comments []LineComment
+	// Reply marks the empty review in which GitHub wraps a reply to a thread.
+	Reply bool
 }
 
 // LineComment is a review's comment on a line of the diff.
@@ -81,7 +88,10 @@ type LineComment struct {
 	Path string `json:"path"`
 	Line int    `json:"line"`
 	Side string `json:"side"` // "RIGHT" if empty
-	Body string `json:"body"`
+	// StartLine, if set, begins a range that ends at Line.
+	StartLine int    `json:"start_line"`
+	StartSide string `json:"start_side"`
+	Body      string `json:"body"`
 }
 
 // Check is a commit status or a check run.
@@ -152,7 +162,7 @@ func (i *Issue) clone() *Issue {
 	c.Timeline, c.Comments = slices.Clone(i.Timeline), slices.Clone(i.Comments)
 	if i.Pull != nil {
 		pull := *i.Pull
-		pull.Reviews = slices.Clone(pull.Reviews)
+		pull.Reviews, pull.Threads = slices.Clone(pull.Reviews), slices.Clone(pull.Threads)
 		c.Pull = &pull
 	}
 	return &c
@@ -247,6 +257,9 @@ func (h *Hub) Seed(count int, build func(i int) Issue) int {
 		}
 		if issue.CreatedAt.IsZero() {
 			issue.CreatedAt = now
+		}
+		if issue.UpdatedAt.IsZero() {
+			issue.UpdatedAt = issue.CreatedAt
 		}
 		names := issue.Labels
 		issue.Labels = nil

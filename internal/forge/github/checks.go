@@ -74,8 +74,7 @@ type contextNode struct {
 	CheckSuite              suiteNode
 }
 
-// checks reads the checks on a pull request's head.
-func (f *Forge) checks(ctx context.Context, pull *pullNode) ([]forge.Check, error) {
+func (f *Forge) headChecks(ctx context.Context, pull *pullNode) ([]forge.Check, error) {
 	var commit commitNode
 	if len(pull.Commits.Nodes) > 0 {
 		commit = pull.Commits.Nodes[0].Commit

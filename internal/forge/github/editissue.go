@@ -52,12 +52,17 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (forge.Comm
 	err := e.send(ctx)
 	if len(e.stale) > 0 {
 		// Someone deleted or renamed a label since it was read.
-		again := issueEdit{Forge: f, left: forge.IssueEdit{Number: edit.Number, AddLabels: edit.AddLabels, RemoveLabels: edit.RemoveLabels}}
+		again := issueEdit{Forge: f, left: forge.IssueEdit{
+			Number: edit.Number, AddLabels: edit.AddLabels, PullLabels: edit.PullLabels, RemoveLabels: edit.RemoveLabels,
+		}}
 		if againErr := again.send(ctx); againErr != nil {
 			err = againErr
 		} else if len(again.stale) > 0 {
 			err = fmt.Errorf("the label %q keeps changing", again.stale[0])
 		}
+	}
+	if f.known.pulls.get(edit.Number) != "" {
+		return e.comment, f.explain("edit pull request #"+strconv.Itoa(edit.Number), writesPulls, err)
 	}
 	return e.comment, f.explain("edit issue #"+strconv.Itoa(edit.Number), writesIssues, err)
 }
@@ -74,24 +79,31 @@ type issueEdit struct {
 	stale []string
 }
 
-type editData struct {
-	Add struct {
-		Labelable struct{ Labels page[labelNode] }
-	}
-	Create struct{ CommentEdge struct{ Node commentNode } }
-	Update struct{ IssueComment commentNode }
+// editPart is the answer to any one part of an edit.
+type editPart struct {
+	Labelable    struct{ Labels page[labelNode] }
+	CommentEdge  struct{ Node commentNode }
+	IssueComment commentNode
 }
+
+func pullLabelAlias(i int) string { return fmt.Sprint("pullLabel", i) }
 
 func (e *issueEdit) send(ctx context.Context) error {
 	if err := e.learnIDs(ctx, e.left); err != nil {
 		return err
 	}
 	// Copied, since a concurrent edit may forget them.
-	e.issueID, e.labelIDs = e.known.issues.get(e.left.Number), map[string]string{}
-	for _, name := range append(labelNames(e.left.AddLabels), e.left.RemoveLabels...) {
+	e.issueID, e.labelIDs = e.known.itemID(e.left.Number), map[string]string{}
+	names := append(labelNames(e.left.AddLabels), e.left.RemoveLabels...)
+	for _, change := range e.left.PullLabels {
+		if names = append(names, change.Label.Name); e.known.pulls.get(change.Pull) == "" {
+			return fmt.Errorf("pull request #%d: %w", change.Pull, forge.ErrNotFound)
+		}
+	}
+	for _, name := range names {
 		e.labelIDs[name] = e.known.labels.get(fold(name))
 	}
-	var data editData
+	var data map[string]editPart
 	err := e.write(ctx, func() (*rest.Response, error) {
 		if o := e.mutation(); len(o.fields) > 0 {
 			return e.post(ctx, o, &data)()
@@ -101,23 +113,30 @@ func (e *issueEdit) send(ctx context.Context) error {
 		// Only a new comment would be doubled. The other parts are simply sent again.
 		return false, e.findComment(ctx, since)
 	})
-	for _, node := range []commentNode{data.Create.CommentEdge.Node, data.Update.IssueComment} {
+	for _, node := range []commentNode{data["create"].CommentEdge.Node, data["update"].IssueComment} {
 		if node.ID != "" {
 			e.comment = node.comment()
 		}
 	}
-	if id := data.Create.CommentEdge.Node.ID; id != "" {
+	if id := data["create"].CommentEdge.Node.ID; id != "" {
 		e.known.lastComments.set(e.left.Number, id)
 	}
-	// A renamed label keeps its id, so only the result shows that it is another label now.
-	if now := data.Add.Labelable.Labels.Nodes; len(now) > 0 {
-		for _, name := range labelNames(e.left.AddLabels) {
-			if !slices.ContainsFunc(now, func(l labelNode) bool { return fold(l.Name) == fold(name) }) {
-				e.forget(name)
-			}
-		}
+	e.confirm(data["add"], labelNames(e.left.AddLabels)...)
+	for i, change := range e.left.PullLabels {
+		e.confirm(data[pullLabelAlias(i)], change.Label.Name)
 	}
 	return ignoring(err, e.absorb)
+}
+
+// confirm looks for added labels in the result. A renamed label keeps its id,
+// so nothing else shows that it is another label now.
+func (e *issueEdit) confirm(result editPart, names ...string) {
+	now := result.Labelable.Labels.Nodes
+	for _, name := range names {
+		if len(now) > 0 && !slices.ContainsFunc(now, func(l labelNode) bool { return fold(l.Name) == fold(name) }) {
+			e.forget(name)
+		}
+	}
 }
 
 func (e *issueEdit) mutation() *operation {
@@ -128,8 +147,15 @@ func (e *issueEdit) mutation() *operation {
 		ids = append(ids, o.id(e.labelIDs[label.Name]))
 	}
 	if len(ids) > 0 {
-		o.add("add: addLabelsToLabelable(input: {labelableId: %s, labelIds: [%s]}) { labelable { %s } }",
-			issue(), strings.Join(ids, ", "), issueLabels.first())
+		o.add("add: %s", addLabels(issue(), ids...))
+	}
+	for i, change := range edit.PullLabels {
+		pull, label := e.known.pulls.get(change.Pull), e.labelIDs[change.Label.Name]
+		if !change.Remove {
+			o.add("%s: %s", pullLabelAlias(i), addLabels(o.id(pull), o.id(label)))
+		} else if label != "" {
+			o.add("%s: %s", pullLabelAlias(i), removeLabel(o.id(pull), o.id(label)))
+		}
 	}
 	switch comment := edit.Comment; {
 	case comment == nil:
@@ -140,19 +166,33 @@ func (e *issueEdit) mutation() *operation {
 		o.add("update: updateIssueComment(input: {id: %s, body: %s}) { issueComment { %s } }",
 			o.id(comment.ID), o.text(fitBody(comment.Body)), commentFields)
 	}
+	for i, id := range edit.Acknowledge {
+		o.add("react%d: addReaction(input: {subjectId: %s, content: EYES}) { clientMutationId }", i, o.id(id))
+	}
 	// One at a time, so that a label that is gone does not keep the others on.
 	for i, name := range edit.RemoveLabels {
 		if id := e.labelIDs[name]; id != "" {
-			o.add("remove%d: removeLabelsFromLabelable(input: {labelableId: %s, labelIds: [%s]}) { clientMutationId }", i, issue(), o.id(id))
+			o.add("remove%d: %s", i, removeLabel(issue(), o.id(id)))
 		}
 	}
 	for i, id := range edit.DeleteComments {
 		o.add("delete%d: deleteIssueComment(input: {id: %s}) { clientMutationId }", i, o.id(id))
 	}
-	if edit.Close {
+	if edit.Close && e.known.pulls.get(edit.Number) != "" {
+		o.add("close: closePullRequest(input: {pullRequestId: %s}) { clientMutationId }", issue())
+	} else if edit.Close {
 		o.add("close: closeIssue(input: {issueId: %s}) { clientMutationId }", issue())
 	}
 	return o
+}
+
+func addLabels(item string, labels ...string) string {
+	return fmt.Sprintf("addLabelsToLabelable(input: {labelableId: %s, labelIds: [%s]}) { labelable { %s } }",
+		item, strings.Join(labels, ", "), labelsOf("Labelable").first())
+}
+
+func removeLabel(item, label string) string {
+	return fmt.Sprintf("removeLabelsFromLabelable(input: {labelableId: %s, labelIds: [%s]}) { clientMutationId }", item, label)
 }
 
 // absorb deals with the parts that failed because a label or comment is gone.
@@ -167,11 +207,17 @@ func (e *issueEdit) absorb(p problem) bool {
 			return true
 		}
 	}
+	for i, change := range e.left.PullLabels {
+		if part == pullLabelAlias(i) {
+			e.forget(change.Label.Name)
+			return true
+		}
+	}
 	if part == "add" {
 		e.forget(labelNames(e.left.AddLabels)...)
 		return true
 	}
-	return strings.HasPrefix(part, "delete")
+	return strings.HasPrefix(part, "delete") || strings.HasPrefix(part, "react")
 }
 
 func (e *issueEdit) forget(labels ...string) {
@@ -189,7 +235,8 @@ func (e *issueEdit) findComment(ctx context.Context, since func() time.Time) err
 		return nil
 	}
 	var data struct{ Repository struct{ Issue issueNode } }
-	field := fmt.Sprintf("issue(number: %d) { %s }", e.left.Number, issueComments.page("last: 100"))
+	newest := commentsOf("Issue").page("last: 100")
+	field := fmt.Sprintf("issue: %s { ... on Issue { %s } ... on PullRequest { %[2]s } }", byNumber(e.left.Number), newest)
 	if err := e.query(ctx, e.inRepository(newOperation("query NewComments"), "repository", field), &data); err != nil {
 		return err
 	}

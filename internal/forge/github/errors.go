@@ -16,6 +16,7 @@ import (
 const (
 	readsMetadata  = "metadata: read"
 	readsIssues    = "issues: read"
+	readsPulls     = "pull-requests: read"
 	writesIssues   = "issues: write"
 	writesPulls    = "pull-requests: write"
 	writesStatuses = "statuses: write"

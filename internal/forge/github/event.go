@@ -42,9 +42,11 @@ type repositoryRef struct{ ID int64 }
 
 // item is an issue or a pull request.
 type item struct {
-	Number int
-	Body   string
-	Labels []struct{ Name string }
+	Number    int
+	Body      string
+	Draft     bool
+	UpdatedAt time.Time `json:"updated_at"`
+	Labels    []struct{ Name string }
 	// Pull marks an "issue" that is a pull request.
 	Pull *struct{} `json:"pull_request"`
 	Head struct {
@@ -91,7 +93,7 @@ func (p *payload) itemEvent(name string) forge.Event {
 	}
 	event := forge.Event{
 		Kind: kindOf(name, p.Action), Number: subject.Number, Body: subject.Body, Label: p.Label.Name,
-		OnPull: subject == p.Pull || subject.Pull != nil,
+		OnPull: subject == p.Pull || subject.Pull != nil, Draft: subject.Draft, At: subject.UpdatedAt,
 	}
 	for _, label := range subject.Labels {
 		event.Labels = append(event.Labels, label.Name)
@@ -124,6 +126,8 @@ func kindOf(name, action string) forge.EventKind {
 			return kind
 		case "synchronize":
 			return forge.EventPushed
+		case "ready_for_review":
+			return forge.EventReady
 		}
 	}
 	return forge.EventOther

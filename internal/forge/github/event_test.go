@@ -45,7 +45,7 @@ func TestEveryPublishedPayload(t *testing.T) {
 		"pull_request.labeled": forge.EventLabeled, "pull_request.unlabeled": forge.EventUnlabeled, "pull_request.synchronize": forge.EventPushed,
 		"pull_request_review.submitted": forge.EventReviewed, "pull_request_review.dismissed": forge.EventReviewed,
 		"workflow_run.completed": forge.EventChecked, "check_suite.completed": forge.EventChecked, "status": forge.EventChecked,
-		"workflow_dispatch": forge.EventSweep,
+		"workflow_dispatch": forge.EventSweep, "pull_request.ready_for_review": forge.EventReady,
 	}
 	examples := parseExamples(t)
 	for key := range kinds {
@@ -63,7 +63,7 @@ func TestEveryPublishedPayload(t *testing.T) {
 
 	coder := forge.Actor{Login: "Codertocat"}
 	equal(t, "comment", examples["issue_comment.created"][0], forge.Event{
-		Kind: forge.EventCommented, Sender: coder, Number: 1, Labels: []string{"bug"},
+		Kind: forge.EventCommented, Sender: coder, Number: 1, Labels: []string{"bug"}, At: time.Date(2019, 5, 15, 15, 20, 21, 0, time.UTC),
 		Body: "It looks like you accidently spelled 'commit' with two 't's.", //nolint:misspell // as published
 		Comment: forge.Comment{
 			ID: "MDEyOklzc3VlQ29tbWVudDQ5MjcwMDQwMA==", Body: "You are totally right! I'll get this fixed right away.",

@@ -108,7 +108,9 @@ func (p problem) step(i int) string {
 // permission is what the innermost field of the path needs, or else fallback.
 func (p problem) permission(fallback string) string {
 	for i := range slices.Backward(p.Path) {
-		switch p.step(i) {
+		switch strings.TrimRight(p.step(i), "0123456789") {
+		case "pullLabel":
+			return writesPulls
 		case "workflowRun":
 			return "actions: read"
 		case "checkSuite", "checkSuites":
@@ -117,8 +119,8 @@ func (p problem) permission(fallback string) string {
 			return "checks: read and statuses: read"
 		case "commit", "commits", "defaultBranchRef", "refs":
 			return "contents: read"
-		case "pulls", "pullRequests", "associatedPullRequests":
-			return "pull-requests: read"
+		case "pulls", "pullRequests", "associatedPullRequests", "closers":
+			return readsPulls
 		case "draft":
 			return writesDrafts
 		}

@@ -4,33 +4,29 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/andon/andon/internal/forge"
 )
 
-// A full batch asks for some 130,000 of the 500,000 nodes that GitHub allows.
+// A full batch asks for some 235,000 of the 500,000 nodes that GitHub allows.
 const (
-	batchIssues   = 25
-	batchBranches = 100
+	batchIssues   = 50
+	batchBranches = 150
 	// firstPulls is small because GitHub charges for a full page of pull
 	// requests, each with its lists, however few there are.
-	firstPulls = "first: 3"
+	firstPulls = "first: 2"
 )
 
-// Issues reads a batch of issues, and the repository, in one request. Only a
-// list that overflows its first page takes more.
+// Issues reads a batch of issues, and the repository, in one request. Review threads
+// take one more, as does a list that overflows its first page.
 func (f *Forge) Issues(ctx context.Context, queries []forge.IssueQuery) (forge.Repository, []forge.Issue, error) {
 	var repo forge.Repository
-	var issues []forge.Issue
+	r := reading{Forge: f}
 	most := batchIssues
 	for first := true; first || len(queries) > 0; {
 		batch := nextBatch(queries, most)
 		var data batchData
-		err := ignoring(f.query(ctx, f.batchQuery(batch, first), &data), func(p problem) bool {
-			return p.Type == "NOT_FOUND" && p.step(0) == "issues" && len(p.Path) == 2
-		})
+		err := ignoring(f.query(ctx, f.batchQuery(batch, first), &data), unreadable)
 		if err != nil && ctx.Err() == nil && transient(err) && len(batch) > 1 {
 			// GitHub gives up on a query after ten seconds; a smaller one may do.
 			most = max(1, len(batch)/5)
@@ -40,14 +36,30 @@ func (f *Forge) Issues(ctx context.Context, queries []forge.IssueQuery) (forge.R
 			repo, err = f.repository(ctx, data.Repository, data.Viewer.Login)
 		}
 		if err == nil {
-			issues, err = f.appendIssues(ctx, issues, batch, data)
+			err = r.addBatch(ctx, batch, data)
 		}
 		if err != nil {
 			return forge.Repository{}, nil, f.explain("read "+f.name(), readsIssues, err)
 		}
 		queries, first = queries[len(batch):], false
 	}
-	return repo, issues, nil
+	if err := r.addThreads(ctx); err != nil {
+		return forge.Repository{}, nil, f.explain("read review threads in "+f.name(), readsPulls, err)
+	}
+	return repo, r.issues, nil
+}
+
+// reading is a call of Issues under way.
+type reading struct {
+	*Forge
+	issues   []forge.Issue
+	threaded []threaded
+}
+
+// unreadable is an issue that is gone, or a closer in a repository that the token cannot see.
+func unreadable(p problem) bool {
+	return p.Type == "NOT_FOUND" && len(p.Path) == 2 && (p.step(0) == "issues" || p.step(0) == "numbered") ||
+		p.Type == "FORBIDDEN" && p.step(2) == "closers" && p.step(3) == "nodes"
 }
 
 func nextBatch(queries []forge.IssueQuery, most int) []forge.IssueQuery {
@@ -64,11 +76,20 @@ type batchData struct {
 	Viewer     struct{ Login string }
 	Repository repositoryNode
 	Issues     map[string]*issueNode
+	Numbered   map[string]*pullNode
 	Pulls      map[string]*page[pullNode]
 }
 
 func issueAlias(issue int) string         { return fmt.Sprint("i", issue) }
 func pullsAlias(issue, branch int) string { return fmt.Sprintf("i%db%d", issue, branch) }
+
+func byNumber(number int) string {
+	// GraphQL's Int has 32 bits, and no issue has a greater number.
+	if number != int(int32(number)) {
+		number = 0
+	}
+	return fmt.Sprintf("issueOrPullRequest(number: %d)", number)
+}
 
 func branchPulls(o *operation, branch string) list {
 	o.fragments = pullFragment()
@@ -78,22 +99,21 @@ func branchPulls(o *operation, branch string) list {
 func (f *Forge) batchQuery(batch []forge.IssueQuery, withRepository bool) *operation {
 	o := newOperation("query Issues")
 	if withRepository {
-		f.inRepository(o.add("viewer { login }"), "repository", repositoryFields())
+		f.inRepository(o.add("viewer { login }"), "repository", repositoryFields(f.known.busy.Load()))
 	}
-	var issues, pulls []string
+	var issues, numbered, pulls []string
 	for i, query := range batch {
-		// GraphQL's Int has 32 bits, and no issue has a greater number.
-		number := query.Number
-		if number != int(int32(number)) {
-			number = 0
-		}
-		issues = append(issues, fmt.Sprintf("%s: issue(number: %d) { ...Issue }", issueAlias(i), number))
+		// Asked for twice, as one selection cannot hold both types' "state".
+		field := issueAlias(i) + ": " + byNumber(query.Number)
+		issues, numbered = append(issues, field+" { ...Issue }"), append(numbered, field+" { ...PullAsIssue }")
 		for b, branch := range query.Branches {
 			pulls = append(pulls, pullsAlias(i, b)+": "+branchPulls(o, branch).page(firstPulls))
 		}
 	}
 	if len(issues) > 0 {
-		f.inRepository(o, "issues", issues...).fragments += issueFragment()
+		f.inRepository(o, "issues", issues...)
+		f.inRepository(o, "numbered", numbered...)
+		o.fragments = issueFragment() + pullFragment() + pullAsIssueFragment()
 	}
 	if len(pulls) > 0 {
 		f.inRepository(o, "pulls", pulls...)
@@ -101,60 +121,76 @@ func (f *Forge) batchQuery(batch []forge.IssueQuery, withRepository bool) *opera
 	return o
 }
 
-func (f *Forge) appendIssues(ctx context.Context, issues []forge.Issue, batch []forge.IssueQuery, data batchData) ([]forge.Issue, error) {
+func (r *reading) addBatch(ctx context.Context, batch []forge.IssueQuery, data batchData) error {
 	for i, query := range batch {
-		node := data.Issues[issueAlias(i)]
-		if node == nil {
-			continue
+		var err error
+		switch issue, pull := data.Issues[issueAlias(i)], data.Numbered[issueAlias(i)]; {
+		case issue != nil && issue.ID != "":
+			err = r.addIssue(ctx, issue, query.Branches, func(b int) *page[pullNode] { return data.Pulls[pullsAlias(i, b)] })
+		case pull != nil && pull.ID != "":
+			err = r.addPullAsIssue(ctx, pull)
 		}
-		issue, err := f.wholeIssue(ctx, node)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for b, branch := range query.Branches {
-			pulls, err := f.wholePulls(ctx, branch, data.Pulls[pullsAlias(i, b)])
-			if err != nil {
-				return nil, err
-			}
-			issue.Pulls = append(issue.Pulls, pulls...)
-		}
-		slices.SortFunc(issue.Pulls, func(a, b forge.Pull) int { return a.Number - b.Number })
-		issue.Pulls = slices.CompactFunc(issue.Pulls, func(a, b forge.Pull) bool { return a.Number == b.Number })
-		issues = append(issues, issue)
 	}
-	return issues, nil
+	return nil
 }
 
-func (f *Forge) wholeIssue(ctx context.Context, node *issueNode) (forge.Issue, error) {
-	// GitHub allows an issue 100 labels, so those never overflow.
-	if err := complete(ctx, f, &node.Comments, issueComments, node.ID); err != nil {
-		return forge.Issue{}, err
+func (r *reading) addIssue(ctx context.Context, node *issueNode, branches []string, pullsFrom func(branch int) *page[pullNode]) error {
+	if err := r.completeItem(ctx, &node.itemNode); err != nil {
+		return err
 	}
-	if err := complete(ctx, f, &node.UserContentEdits, issueRevisions, node.ID); err != nil {
-		return forge.Issue{}, err
-	}
-	if err := complete(ctx, f, &node.TimelineItems, issueEvents, node.ID); err != nil {
-		return forge.Issue{}, err
-	}
-	f.known.issues.set(node.Number, node.ID)
-	f.known.learnLabels(node.Labels.Nodes...)
-	for _, event := range node.TimelineItems.Nodes {
-		if f.known.labels.get(fold(event.Label.Name)) == "" {
-			f.known.learnLabels(event.Label)
-		}
+	if err := complete(ctx, r.Forge, &node.Closers, issueClosers, node.ID); err != nil {
+		return err
 	}
 	issue := node.issue()
-	if n := len(issue.Comments); n > 0 {
-		f.known.lastComments.set(issue.Number, issue.Comments[n-1].ID)
+	issue.Closers = node.closers(*r.known.repositoryID.Load())
+	for b, branch := range branches {
+		pulls, err := r.wholePulls(ctx, branch, pullsFrom(b))
+		if err != nil {
+			return err
+		}
+		issue.Pulls = append(issue.Pulls, pulls...)
 	}
-	return issue, nil
+	slices.SortFunc(issue.Pulls, func(a, b forge.Pull) int { return a.Number - b.Number })
+	issue.Pulls = slices.CompactFunc(issue.Pulls, func(a, b forge.Pull) bool { return a.Number == b.Number })
+	r.issues = append(r.issues, issue)
+	return nil
 }
 
-func (f *Forge) wholePulls(ctx context.Context, branch string, nodes *page[pullNode]) ([]forge.Pull, error) {
+func (r *reading) addPullAsIssue(ctx context.Context, node *pullNode) error {
+	pull, err := r.wholePull(ctx, node)
+	if err != nil {
+		return err
+	}
+	pull.Labels, pull.LabelEvents, pull.Comments = nil, nil, nil
+	issue := node.issue()
+	issue.IsPull, issue.Pulls = true, []forge.Pull{pull}
+	r.issues = append(r.issues, issue)
+	return nil
+}
+
+func (f *Forge) completeItem(ctx context.Context, node *itemNode) error {
+	// GitHub allows an issue 100 labels, so those never overflow.
+	if err := complete(ctx, f, &node.Comments, commentsOf(node.Type), node.ID); err != nil {
+		return err
+	}
+	if err := complete(ctx, f, &node.UserContentEdits, revisionsOf(node.Type), node.ID); err != nil {
+		return err
+	}
+	if err := complete(ctx, f, &node.TimelineItems, eventsOf(node.Type), node.ID); err != nil {
+		return err
+	}
+	f.known.learnItem(node)
+	return nil
+}
+
+func (r *reading) wholePulls(ctx context.Context, branch string, nodes *page[pullNode]) ([]forge.Pull, error) {
 	if nodes == nil {
 		return nil, fmt.Errorf("GitHub's answer left out the pull requests from %s", branch)
 	}
-	err := completeWith(ctx, f, nodes, *f.known.repositoryID.Load(), func(o *operation) list { return branchPulls(o, branch) })
+	err := completeWith(ctx, r.Forge, nodes, *r.known.repositoryID.Load(), func(o *operation) list { return branchPulls(o, branch) })
 	if err != nil {
 		return nil, err
 	}
@@ -164,75 +200,29 @@ func (f *Forge) wholePulls(ctx context.Context, branch string, nodes *page[pullN
 		if node.IsCrossRepository || node.HeadRefName != branch {
 			continue
 		}
-		if err := complete(ctx, f, &node.Comments, pullComments, node.ID); err != nil {
+		pull, err := r.wholePull(ctx, &node)
+		if err != nil {
 			return nil, err
 		}
-		if err := complete(ctx, f, &node.Reviews, pullReviews, node.ID); err != nil {
-			return nil, err
-		}
-		pull := node.pull()
-		if pull.Checks, err = f.checks(ctx, &node); err != nil {
-			return nil, err
-		}
-		f.known.pulls.set(node.Number, node.ID)
 		pulls = append(pulls, pull)
 	}
 	return pulls, nil
 }
 
-type candidate struct {
-	Number    int
-	CreatedAt time.Time
-}
-
-// Candidates pages through both of its lists at once, and gives the numbers in order.
-func (f *Forge) Candidates(ctx context.Context, labels []string, since time.Time) ([]int, error) {
-	var numbers []int
-	// The lists that have more to give, and where each has got to.
-	cursors := map[string]*string{}
-	if len(labels) > 0 {
-		cursors["labelled"] = nil
+// wholePull lacks only the threads, which it notes for later.
+func (r *reading) wholePull(ctx context.Context, node *pullNode) (forge.Pull, error) {
+	if err := r.completeItem(ctx, &node.itemNode); err != nil {
+		return forge.Pull{}, err
 	}
-	if !since.IsZero() {
-		cursors["recent"] = nil
+	if err := complete(ctx, r.Forge, &node.Reviews, pullReviews, node.ID); err != nil {
+		return forge.Pull{}, err
 	}
-	since = since.Truncate(time.Second) // as GitHub's times are
-	for len(cursors) > 0 {
-		o := newOperation("query Candidates")
-		var fields []string
-		for alias, cursor := range cursors {
-			field := "issues(%s, states: OPEN, orderBy: {field: CREATED_AT, direction: DESC}"
-			if alias == "labelled" {
-				names := make([]string, len(labels))
-				for i, label := range labels {
-					names[i] = o.text(label)
-				}
-				field += ", labels: [" + strings.Join(names, ", ") + "]"
-			}
-			issues := list{"Repository", field + ")", "number createdAt"}
-			fields = append(fields, alias+": "+issues.page("first: 100, after: "+o.variable("String", cursor)))
-		}
-		var data struct{ Repository map[string]page[candidate] }
-		if err := f.query(ctx, f.inRepository(o, "repository", fields...), &data); err != nil {
-			return nil, f.explain("list the issues of "+f.name(), readsIssues, err)
-		}
-		clear(cursors)
-		for alias, page := range data.Repository {
-			more := page.PageInfo.HasNextPage
-			for _, issue := range page.Nodes {
-				switch {
-				case issue.Number == 0:
-				case alias == "recent" && issue.CreatedAt.Before(since):
-					more = false
-				default:
-					numbers = append(numbers, issue.Number)
-				}
-			}
-			if more {
-				cursors[alias] = &page.PageInfo.EndCursor
-			}
-		}
+	r.known.learnPull(node)
+	pull := node.pull()
+	if node.ReviewThreads.TotalCount > 0 && needsThreads(pull) {
+		r.threaded = append(r.threaded, threaded{node.Number, node.ID, node.ReviewThreads.TotalCount})
 	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers), nil
+	var err error
+	pull.Checks, err = r.headChecks(ctx, node)
+	return pull, err
 }

@@ -1,6 +1,8 @@
 package github
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,13 +15,24 @@ import (
 // Any of it can be out of date; a write that finds it so looks again.
 type known struct {
 	repositoryID atomic.Pointer[string]
+	fullName     atomic.Pointer[string] // differs from the options' after a rename
+	busy         atomic.Bool            // open pull requests overflow a page
 	mergeMethods atomic.Pointer[[]string]
 	issues       memo[int, string]    // node ids, by number
 	pulls        memo[int, string]    // node ids, by number
+	queues       memo[int, *bool]     // whether the base has a merge queue, by pull request
 	labels       memo[string, string] // node ids, by folded name
 	labelNames   memo[string, string] // folded names, by node id
 	lastComments memo[int, string]    // the newest comment's id, by issue number
 	roles        memo[string, knownRole]
+	members      memo[membership, knownMember]
+}
+
+type membership struct{ team, login string }
+
+type knownMember struct {
+	member bool
+	at     time.Time
 }
 
 type knownRole struct {
@@ -41,6 +54,38 @@ func (m *memo[K, V]) forget(key K)       { m.values.Delete(key) }
 
 // fold makes equal the names that GitHub takes to be the same.
 func fold(name string) string { return strings.ToLower(name) }
+
+// itemID is the node id of an issue or pull request.
+func (k *known) itemID(number int) string { return cmp.Or(k.issues.get(number), k.pulls.get(number)) }
+
+func (k *known) learnID(node *itemNode) {
+	if node.Type == "PullRequest" {
+		k.pulls.set(node.Number, node.ID)
+	} else {
+		k.issues.set(node.Number, node.ID)
+	}
+}
+
+func (k *known) learnItem(node *itemNode) {
+	k.learnID(node)
+	k.learnLabels(node.Labels.Nodes...)
+	for _, event := range node.TimelineItems.Nodes {
+		if k.labels.get(fold(event.Label.Name)) == "" {
+			k.learnLabels(event.Label)
+		}
+	}
+	for _, comment := range slices.Backward(node.Comments.Nodes) {
+		if comment.ID != "" {
+			k.lastComments.set(node.Number, comment.ID)
+			break
+		}
+	}
+}
+
+func (k *known) learnPull(node *pullNode) {
+	k.pulls.set(node.Number, node.ID)
+	k.queues.set(node.Number, new(node.IsMergeQueueEnabled))
+}
 
 func (k *known) learnLabels(labels ...labelNode) {
 	for _, label := range labels {

@@ -22,11 +22,16 @@ func labelNames(labels []forge.Label) []string {
 	return names
 }
 
-// lookUp reads, in one request, the ids of an issue, the repository and those
-// of the labels that exist.
-func (f *Forge) lookUp(ctx context.Context, number int, labels []string) error {
+// lookUp reads, in one request, the ids of the repository, of issues and pull
+// requests, and of those of the labels that exist.
+func (f *Forge) lookUp(ctx context.Context, numbers []int, labels []string) error {
 	o := newOperation("query IDs")
-	f.inRepository(o, "repository", fmt.Sprintf("id issue(number: %d) { id }", number))
+	f.inRepository(o, "repository", "id")
+	var items []string
+	for i, number := range numbers {
+		items = append(items, fmt.Sprintf("i%d: %s { __typename ... on Issue { id number } ... on PullRequest { id number } }", i, byNumber(number)))
+	}
+	f.inRepository(o, "items", items...)
 	var fields []string
 	for i, name := range labels {
 		fields = append(fields, fmt.Sprintf("l%d: label(name: %s) { %s }", i, o.text(name), labelFields))
@@ -35,17 +40,17 @@ func (f *Forge) lookUp(ctx context.Context, number int, labels []string) error {
 		f.inRepository(o, "labels", fields...)
 	}
 	var data struct {
-		Repository struct {
-			ID    string
-			Issue struct{ ID string }
-		}
-		Labels map[string]labelNode
+		Repository struct{ ID string }
+		Items      map[string]itemNode
+		Labels     map[string]labelNode
 	}
 	if err := f.query(ctx, o, &data); err != nil {
 		return err
 	}
 	f.known.repositoryID.Store(&data.Repository.ID)
-	f.known.issues.set(number, data.Repository.Issue.ID)
+	for _, item := range data.Items {
+		f.known.learnID(&item)
+	}
 	for _, label := range data.Labels {
 		f.known.learnLabels(label)
 	}
@@ -55,21 +60,33 @@ func (f *Forge) lookUp(ctx context.Context, number int, labels []string) error {
 // learnIDs makes sure of every id that an edit needs, and creates the labels
 // that are to be added and do not exist.
 func (f *Forge) learnIDs(ctx context.Context, edit forge.IssueEdit) error {
-	add, remove := labelNames(edit.AddLabels), f.unknownLabels(edit.RemoveLabels)
-	if f.known.issues.get(edit.Number) == "" || f.known.repositoryID.Load() == nil || len(remove) > 0 {
-		if err := f.lookUp(ctx, edit.Number, append(remove, f.unknownLabels(add)...)); err != nil {
+	numbers, wanted, remove := []int{edit.Number}, slices.Clone(edit.AddLabels), slices.Clone(edit.RemoveLabels)
+	for _, change := range edit.PullLabels {
+		if numbers = append(numbers, change.Pull); change.Remove {
+			remove = append(remove, change.Label.Name)
+		} else {
+			wanted = append(wanted, change.Label)
+		}
+	}
+	add, remove := labelNames(wanted), f.unknownLabels(remove)
+	unread := slices.ContainsFunc(numbers, func(number int) bool { return f.known.itemID(number) == "" })
+	if unread || f.known.repositoryID.Load() == nil || len(remove) > 0 {
+		if err := f.lookUp(ctx, numbers, append(remove, f.unknownLabels(add)...)); err != nil {
 			return err
 		}
 	}
+	if len(f.unknownLabels(add)) == 0 {
+		return nil
+	}
 	// An unknown label is more often missing than unread, so try to create it first.
-	created := f.createLabels(ctx, edit.AddLabels)
+	created := f.createLabels(ctx, append(wanted, edit.Foreseen...))
 	if len(f.unknownLabels(add)) == 0 {
 		return nil
 	}
 	if err := ignoring(created, func(problem) bool { return true }); err != nil {
 		return err
 	}
-	if err := f.lookUp(ctx, edit.Number, f.unknownLabels(add)); err != nil {
+	if err := f.lookUp(ctx, numbers, f.unknownLabels(add)); err != nil {
 		return err
 	}
 	if missing := f.unknownLabels(add); len(missing) > 0 {
@@ -83,7 +100,8 @@ func (f *Forge) learnIDs(ctx context.Context, edit forge.IssueEdit) error {
 func (f *Forge) createLabels(ctx context.Context, labels []forge.Label) error {
 	o := newOperation("mutation CreateLabels")
 	for i, label := range labels {
-		if f.known.labels.get(fold(label.Name)) == "" {
+		repeat := slices.ContainsFunc(labels[:i], func(l forge.Label) bool { return fold(l.Name) == fold(label.Name) })
+		if !repeat && f.known.labels.get(fold(label.Name)) == "" {
 			o.add("l%d: createLabel(input: {repositoryId: %s, name: %s, color: %s, description: %s}) { label { %s } }",
 				i, o.id(*f.known.repositoryID.Load()), o.text(label.Name), o.text(cmp.Or(label.Color, "ededed")),
 				o.text(fitLine(label.Description, maxLabelDescription)), labelFields)

@@ -17,9 +17,10 @@ type actorNode struct {
 	Login string
 }
 
-// actor also serves webhooks, which have the "[bot]" that GraphQL leaves off.
+// actor allows for the "[bot]" that GraphQL leaves off a Bot, but not off a bot
+// in a field that can only hold a User.
 func (a actorNode) actor() forge.Actor {
-	if a.Type == "Bot" {
+	if a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]") {
 		return forge.Actor{Login: strings.TrimSuffix(a.Login, "[bot]") + "[bot]", Bot: true}
 	}
 	return forge.Actor{Login: a.Login}
@@ -76,19 +77,25 @@ type revisionNode struct {
 	Editor   actorNode
 }
 
-var (
-	issueLabels    = list{"Issue", "labels(%s)", labelFields}
-	issueComments  = list{"Issue", "comments(%s)", commentFields}
-	issueRevisions = list{"Issue", "userContentEdits(%s)", revisionFields}
-	issueEvents    = list{"Issue", "timelineItems(%s, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT])", eventFields}
-)
-
-func issueFragment() string {
-	return `fragment Issue on Issue { id number url title body state createdAt includesCreatedEdit author ` + actorFields + "\n" +
-		issueLabels.first() + issueComments.first() + issueRevisions.first() + issueEvents.first() + "}\n"
+// The lists that an Issue and a PullRequest both have.
+func labelsOf(kind string) list    { return list{kind, "labels(%s)", labelFields} }
+func commentsOf(kind string) list  { return list{kind, "comments(%s)", commentFields} }
+func revisionsOf(kind string) list { return list{kind, "userContentEdits(%s)", revisionFields} }
+func eventsOf(kind string) list {
+	return list{kind, "timelineItems(%s, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT])", eventFields}
 }
 
-type issueNode struct {
+const itemFields = `__typename id number url title body state createdAt viewerDidAuthor author ` + actorFields
+
+func itemLists(kind string) string {
+	return labelsOf(kind).first() + commentsOf(kind).first() + eventsOf(kind).first()
+}
+
+func editHistory(kind string) string { return " includesCreatedEdit " + revisionsOf(kind).first() }
+
+// itemNode is what issues and pull requests share.
+type itemNode struct {
+	Type                                 string `json:"__typename"`
 	ID, URL, Title, Body, State          string
 	Number                               int
 	CreatedAt                            time.Time
@@ -100,7 +107,7 @@ type issueNode struct {
 	TimelineItems                        page[eventNode]
 }
 
-func (n *issueNode) issue() forge.Issue {
+func (n *itemNode) issue() forge.Issue {
 	issue := forge.Issue{
 		Number: n.Number, URL: n.URL, Title: n.Title, Body: n.Body, Author: n.Author.actor(),
 		Open: n.State == "OPEN", CreatedAt: n.CreatedAt, Comments: comments(n.Comments.Nodes),
@@ -130,6 +137,43 @@ func (n *issueNode) issue() forge.Issue {
 	return issue
 }
 
+var issueClosers = list{"Issue", "closedByPullRequestsReferences(%s)", "number state headRefName isCrossRepository repository { id } author " + actorFields}
+
+func issueFragment() string {
+	return "fragment Issue on Issue { " + itemFields + "\n" + itemLists("Issue") + editHistory("Issue") +
+		" closers: " + issueClosers.page("first: 10") + " }\n"
+}
+
+type issueNode struct {
+	itemNode
+	Closers page[closerNode]
+}
+
+type closerNode struct {
+	Number             int
+	State, HeadRefName string
+	IsCrossRepository  bool
+	Repository         struct{ ID string }
+	Author             actorNode
+}
+
+// closers leaves out pull requests to other repositories, whose numbers mean nothing here.
+func (n *issueNode) closers(repositoryID string) []forge.Closer {
+	var closers []forge.Closer
+	for _, node := range n.Closers.Nodes {
+		if node.State != "OPEN" || node.Repository.ID != repositoryID {
+			continue
+		}
+		closer := forge.Closer{Number: node.Number, Author: node.Author.actor()}
+		if !node.IsCrossRepository {
+			closer.Branch = node.HeadRefName
+		}
+		closers = append(closers, closer)
+	}
+	slices.SortFunc(closers, func(a, b forge.Closer) int { return a.Number - b.Number })
+	return closers
+}
+
 const reviewFields = `id body state submittedAt viewerDidAuthor commit { oid } author ` + actorFields
 
 type reviewNode struct {
@@ -151,34 +195,38 @@ func (r reviewNode) review() forge.Review {
 	return forge.Review{ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Commit: r.Commit.OID, At: r.SubmittedAt}
 }
 
-var (
-	pullComments = list{"PullRequest", "comments(%s)", commentFields}
-	pullReviews  = list{"PullRequest", "reviews(%s)", reviewFields}
-)
+var pullReviews = list{"PullRequest", "reviews(%s)", reviewFields}
 
-const pullFields = `id number url title body state isDraft isCrossRepository headRefName headRefOid baseRefName createdAt viewerDidAuthor`
+const pullFields = itemFields + ` isDraft isCrossRepository isInMergeQueue isMergeQueueEnabled headRefName headRefOid baseRefName`
 
 func pullFragment() string {
-	return `fragment Pull on PullRequest { ` + pullFields + "\n" + pullComments.first() + pullReviews.first() +
-		` commits(last: 1) { nodes { commit { ` + commitFields() + " } } } }\n"
+	return `fragment Pull on PullRequest { ` + pullFields + "\n" + itemLists("PullRequest") + pullReviews.first() +
+		` reviewThreads { totalCount } commits(last: 1) { nodes { commit { ` + commitFields() + " } } } }\n"
+}
+
+// pullAsIssueFragment is for a pull request that was asked for by its number.
+func pullAsIssueFragment() string {
+	return "fragment PullAsIssue on PullRequest { ...Pull" + editHistory("PullRequest") + " closingIssuesReferences { totalCount } }\n"
 }
 
 type pullNode struct {
-	ID, URL, Title, Body, State                 string
-	HeadRefName, HeadRefOID, BaseRefName        string
-	Number                                      int
-	IsDraft, IsCrossRepository, ViewerDidAuthor bool
-	CreatedAt                                   time.Time
-	Comments                                    page[commentNode]
-	Reviews                                     page[reviewNode]
-	Commits                                     page[struct{ Commit commitNode }]
+	itemNode
+	HeadRefName, HeadRefOID, BaseRefName   string
+	IsDraft, IsCrossRepository             bool
+	IsInMergeQueue, IsMergeQueueEnabled    bool
+	Reviews                                page[reviewNode]
+	Commits                                page[struct{ Commit commitNode }]
+	ReviewThreads, ClosingIssuesReferences struct{ TotalCount int }
 }
 
-// pull leaves out the checks.
+// pull leaves out the checks and the threads.
 func (n *pullNode) pull() forge.Pull {
+	item := n.issue()
 	pull := forge.Pull{
 		Number: n.Number, URL: n.URL, Title: n.Title, Body: n.Body, Branch: n.HeadRefName, Base: n.BaseRefName,
-		Head: n.HeadRefOID, State: forge.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Comments: comments(n.Comments.Nodes),
+		Head: n.HeadRefOID, State: forge.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Author: item.Author,
+		Fork: n.IsCrossRepository, ClosesIssue: n.ClosingIssuesReferences.TotalCount > 0, Queued: n.IsInMergeQueue,
+		Labels: item.Labels, LabelEvents: item.LabelEvents, Comments: item.Comments,
 	}
 	for _, review := range n.Reviews.Nodes {
 		if review.ID != "" && review.State != "PENDING" {

@@ -37,9 +37,12 @@ func (f *Forge) CreatePull(ctx context.Context, proposed forge.NewPull) (forge.P
 			Title: &title, Body: &body, Head: proposed.Branch, Base: proposed.Base, Draft: &proposed.Draft,
 		})
 		node = pullNode{
-			ID: pull.GetNodeID(), Number: pull.GetNumber(), URL: pull.GetHTMLURL(), Title: pull.GetTitle(), Body: pull.GetBody(),
+			itemNode: itemNode{
+				ID: pull.GetNodeID(), Number: pull.GetNumber(), URL: pull.GetHTMLURL(), Title: pull.GetTitle(), Body: pull.GetBody(),
+				State: pull.GetState(), Author: actorNode{Type: pull.GetUser().GetType(), Login: pull.GetUser().GetLogin()},
+			},
 			HeadRefName: pull.GetHead().GetRef(), HeadRefOID: pull.GetHead().GetSHA(), BaseRefName: pull.GetBase().GetRef(),
-			State: pull.GetState(), IsDraft: pull.GetDraft(),
+			IsDraft: pull.GetDraft(),
 		}
 		return response, err
 	}, landed)
@@ -66,7 +69,7 @@ func (f *Forge) pullNow(ctx context.Context, number int, extra string) (pullNode
 	if err := f.query(ctx, f.inRepository(newOperation("query Pull"), "pulls", field), &data); err != nil {
 		return pullNode{}, err
 	}
-	f.known.pulls.set(number, data.Pulls.PullRequest.ID)
+	f.known.learnPull(&data.Pulls.PullRequest)
 	return data.Pulls.PullRequest, nil
 }
 

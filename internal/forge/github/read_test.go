@@ -59,7 +59,7 @@ func TestSweepOfTenThousandIssues(t *testing.T) {
 	check(err)
 	equal(t, "issues", len(issues), 200)
 	equal(t, "last", issues[199].Number, 9951)
-	equal(t, "counts", r.hub.Counts(), hub.Counts{Requests: 10, Points: 107})
+	equal(t, "counts", r.hub.Counts(), hub.Counts{Requests: 6, Points: 134})
 }
 
 func TestCandidatesPageThroughNewIssues(t *testing.T) {
@@ -110,7 +110,10 @@ func TestOpenPullsAreCountedInABusyRepository(t *testing.T) {
 	})
 	repo, _ := r.read()
 	equal(t, "open", repo.OpenPulls, 1)
-	r.requests("Issues", 1)
+	r.requests("the first read", 2)
+	repo, _ = r.read()
+	equal(t, "open", repo.OpenPulls, 1)
+	r.requests("a later read", 1)
 
 	refspecs := []string{"push", r.forge.Remote().URL}
 	for i := range 101 {

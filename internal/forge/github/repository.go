@@ -2,11 +2,8 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
-
-	rest "github.com/google/go-github/v93/github"
 
 	"github.com/andon/andon/internal/forge"
 )
@@ -20,18 +17,23 @@ var (
 	}
 )
 
-func repositoryFields() string {
-	return "id defaultBranchRef { name } squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed " +
-		repositoryLabels.first() + openPulls.first() + ownBranches.first()
+// repositoryFields has the branches only if they are needed, as they cost a point.
+func repositoryFields(busy bool) string {
+	fields := "id nameWithOwner defaultBranchRef { name } squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed " +
+		repositoryLabels.first() + openPulls.first()
+	if busy {
+		fields += ownBranches.first()
+	}
+	return fields
 }
 
 type repositoryNode struct {
-	ID                                                         string
+	ID, NameWithOwner                                          string
 	DefaultBranchRef                                           struct{ Name string }
 	SquashMergeAllowed, MergeCommitAllowed, RebaseMergeAllowed bool
 	Labels                                                     page[labelNode]
 	PullRequests                                               page[pullNode]
-	Refs                                                       page[struct{ AssociatedPullRequests struct{ TotalCount int } }]
+	Refs                                                       *page[struct{ AssociatedPullRequests struct{ TotalCount int } }]
 }
 
 func (f *Forge) repository(ctx context.Context, node repositoryNode, viewer string) (forge.Repository, error) {
@@ -45,6 +47,7 @@ func (f *Forge) repository(ctx context.Context, node repositoryNode, viewer stri
 		}
 	}
 	f.known.repositoryID.Store(&node.ID)
+	f.known.fullName.Store(&node.NameWithOwner)
 	f.known.mergeMethods.Store(&methods)
 	f.known.learnLabels(node.Labels.Nodes...)
 	repo := forge.Repository{
@@ -59,59 +62,29 @@ func (f *Forge) repository(ctx context.Context, node repositoryNode, viewer stri
 // countOpenPulls has two ways to count, so that neither a thousand open pull
 // requests nor a thousand merged branches left standing cost a request.
 func (f *Forge) countOpenPulls(ctx context.Context, node repositoryNode) (int, error) {
-	count := 0
-	if node.PullRequests.PageInfo.HasNextPage && !node.Refs.PageInfo.HasNextPage {
+	count, pulls := 0, &node.PullRequests
+	f.known.busy.Store(pulls.PageInfo.HasNextPage)
+	if pulls.PageInfo.HasNextPage && node.Refs == nil {
+		o := newOperation("query OwnBranches")
+		f.inRepository(o, "repository", ownBranches.first(), openPulls.page("first: 100, after: "+o.text(pulls.PageInfo.EndCursor)))
+		var data struct{ Repository repositoryNode }
+		if err := f.query(ctx, o, &data); err != nil {
+			return 0, err
+		}
+		more := data.Repository.PullRequests
+		node.Refs, pulls.Nodes, pulls.PageInfo = data.Repository.Refs, append(pulls.Nodes, more.Nodes...), more.PageInfo
+	}
+	if pulls.PageInfo.HasNextPage && node.Refs != nil && !node.Refs.PageInfo.HasNextPage {
 		for _, ref := range node.Refs.Nodes {
 			count += ref.AssociatedPullRequests.TotalCount
 		}
 		return count, nil
 	}
-	err := complete(ctx, f, &node.PullRequests, openPulls, node.ID)
-	for _, pull := range node.PullRequests.Nodes {
+	err := complete(ctx, f, pulls, openPulls, node.ID)
+	for _, pull := range pulls.Nodes {
 		if !pull.IsCrossRepository && strings.HasPrefix(pull.HeadRefName, forge.BranchPrefix) {
 			count++
 		}
 	}
 	return count, err
-}
-
-// roleLifetime bounds how long someone who has lost a role keeps its powers.
-const roleLifetime = time.Minute
-
-// Role is a person's role. In a public repository GitHub gives everyone RoleRead.
-func (f *Forge) Role(ctx context.Context, login string) (forge.Role, error) {
-	if !validName(login) {
-		return forge.RoleNone, nil // a deleted account or a bot, neither of which has a role
-	}
-	now := f.limit.onGitHub(time.Now())
-	if known := f.known.roles.get(fold(login)); now.Sub(known.at).Abs() < roleLifetime {
-		return known.role, nil
-	}
-	var level *rest.RepositoryPermissionLevel
-	err := f.read(ctx, func() (response *rest.Response, err error) {
-		level, response, err = f.client.Repositories.GetPermissionLevel(ctx, f.opts.Owner, f.opts.Repo, login)
-		return response, err
-	})
-	if err != nil && !answered(err, http.StatusNotFound) {
-		return forge.RoleNone, f.explain("read the role of "+login, readsMetadata, err)
-	}
-	role := roleOf(level)
-	f.known.roles.set(fold(login), knownRole{role, f.limit.onGitHub(time.Now())})
-	return role, nil
-}
-
-// roleOf looks past "permission", which rounds triage and maintain down. A
-// custom role counts as the role that it builds on.
-func roleOf(level *rest.RepositoryPermissionLevel) forge.Role {
-	if role := forge.ParseRole(level.GetRoleName()); role != forge.RoleNone {
-		return role
-	}
-	role := forge.ParseRole(level.GetPermission())
-	switch can := level.GetUser().GetPermissions(); {
-	case can.GetMaintain():
-		return max(role, forge.RoleMaintain)
-	case can.GetTriage():
-		return max(role, forge.RoleTriage)
-	}
-	return role
 }

@@ -2,46 +2,54 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"strings"
-
-	rest "github.com/google/go-github/v93/github"
 
 	"github.com/andon/andon/internal/forge"
 )
 
-// Search gives the first page of GitHub's best matches.
+// GitHub refuses a search with more than five operators or 256 characters of text.
+const (
+	maxSearchWords = 6
+	maxSearchWord  = 36
+)
+
+// Search gives GitHub's best matches for the first few words. It uses GraphQL,
+// as REST allows only thirty searches a minute.
 func (f *Forge) Search(ctx context.Context, words []string) ([]forge.Match, error) {
-	query := "repo:" + f.name() + ` is:issue in:title "` + strings.Join(words, `" OR "`) + `"`
-	var found *rest.IssuesSearchResult
-	err := f.read(ctx, func() (response *rest.Response, err error) {
-		found, response, err = f.client.Search.Issues(ctx, query, nil)
-		return response, err
-	})
-	if err != nil {
-		return nil, f.explain("search the issues of "+f.name(), readsIssues, err)
+	var terms []string
+	for _, word := range words {
+		// Quoted, a word cannot be an operator or a qualifier.
+		word = strings.TrimSpace(strings.NewReplacer(`"`, " ", `\`, " ").Replace(word))
+		if word != "" && len(word) <= maxSearchWord && len(terms) < maxSearchWords {
+			terms = append(terms, `"`+word+`"`)
+		}
+	}
+	if len(terms) == 0 {
+		return nil, nil
+	}
+	// Search alone does not follow a rename.
+	name := f.name()
+	if now := f.known.fullName.Load(); now != nil {
+		name = *now
+	}
+	o := newOperation("query Search")
+	o.add("search(type: ISSUE, first: 30, query: %s) { nodes { ... on Issue { number title state repository { nameWithOwner } author %s } } }",
+		o.text("repo:"+name+" is:issue in:title "+strings.Join(terms, " OR ")), actorFields)
+	var data struct {
+		Search page[struct {
+			itemNode
+			Repository struct{ NameWithOwner string }
+		}]
+	}
+	if err := f.query(ctx, o, &data); err != nil {
+		return nil, f.explain("search the issues of "+name, readsIssues, err)
 	}
 	var matches []forge.Match
-	for _, issue := range found.Issues {
-		author := forge.Actor{Login: issue.GetUser().GetLogin(), Bot: issue.GetUser().GetType() == "Bot"}
-		matches = append(matches, forge.Match{Number: issue.GetNumber(), Title: issue.GetTitle(), Author: author, Open: issue.GetState() == "open"})
+	for _, issue := range data.Search.Nodes {
+		// In GitHub's newer syntax an OR reaches beyond the qualifiers.
+		if fold(issue.Repository.NameWithOwner) == fold(name) {
+			matches = append(matches, forge.Match{Number: issue.Number, Title: issue.Title, Author: issue.Author.actor(), Open: issue.State == "OPEN"})
+		}
 	}
 	return matches, nil
-}
-
-// InTeam asks for a person's membership.
-func (f *Forge) InTeam(ctx context.Context, team, login string) (bool, error) {
-	organization, slug, qualified := strings.Cut(team, "/")
-	if !qualified {
-		organization, slug = f.opts.Owner, team
-	}
-	var membership *rest.Membership
-	err := f.read(ctx, func() (response *rest.Response, err error) {
-		membership, response, err = f.client.Teams.GetTeamMembershipBySlug(ctx, organization, slug, login)
-		return response, err
-	})
-	if err != nil && !answered(err, http.StatusNotFound) {
-		return false, f.explain("read the team "+team, readsMetadata, err)
-	}
-	return membership.GetState() == "active", nil
 }
