@@ -32,6 +32,8 @@ type Request struct {
 	Results []Result
 	// Turn counts the model's earlier replies in this conversation, from 0.
 	Turn int
+	// Billed is the input as a server from NewCaching counts it.
+	Billed Usage
 }
 
 // Result is what a tool call gave.

@@ -79,6 +79,14 @@ func (r Reply) Using(usage Usage) Reply {
 	return r
 }
 
+func (r Reply) size() int {
+	size := len(r.Text)
+	for _, call := range r.Calls {
+		size += len(call.Tool) + len(call.Input)
+	}
+	return size
+}
+
 // Say is prose that ends the model's turn.
 func Say(text string) Reply { return Reply{Text: text} }
 

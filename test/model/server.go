@@ -3,6 +3,7 @@
 package model
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Made-up credentials, in the shape of real ones.
@@ -18,6 +20,8 @@ const (
 	OAuthToken = "sk-ant-oat01-made-up-for-tests"
 	AuthToken  = "gateway-token-made-up-for-tests"
 )
+
+const messagesPath = "/v1/messages"
 
 // Server answers each request from its script. It keeps no conversations: like
 // the real API it is sent the whole history each time, so any number can run
@@ -30,6 +34,8 @@ type Server struct {
 	server  *httptest.Server
 	closing chan struct{}
 	once    sync.Once
+	// cache is nil unless the server counts tokens.
+	cache *cache
 
 	mu       sync.Mutex
 	requests []Request
@@ -37,8 +43,16 @@ type Server struct {
 
 // New starts a server that accepts Key, OAuthToken and AuthToken, each only in
 // the headers where the real API wants it.
-func New(script Script) *Server {
-	s := &Server{script: script, closing: make(chan struct{})}
+func New(script Script) *Server { return start(script, nil) }
+
+// NewCaching is New with Anthropic's prompt cache. A reply's usage is not the
+// script's, but is counted from the sizes of the request and the reply.
+func NewCaching(script Script) *Server {
+	return start(script, &cache{entries: map[[sha256.Size]byte]entry{}})
+}
+
+func start(script Script, c *cache) *Server {
+	s := &Server{script: script, closing: make(chan struct{}), cache: c}
 	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = s.server.URL
 	return s
@@ -56,6 +70,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Advance moves the clock by which the cache of NewCaching expires.
+func (s *Server) Advance(d time.Duration) {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	s.cache.ahead += d
+}
+
 // Close ends slow and hanging replies and stops the server.
 func (s *Server) Close() {
 	s.once.Do(func() { close(s.closing) })
@@ -68,22 +89,31 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req, err := parse(r, body)
+	begin := func() {}
+	if err == nil && s.cache != nil && req.Path == messagesPath && authorized(r.Header) {
+		req.Billed, begin, err = s.cache.bill(req)
+	}
 	s.mu.Lock()
 	s.requests = append(s.requests, req)
 	id := len(s.requests)
 	s.mu.Unlock()
 
-	out := exchange{w: w, req: req, id: id, gone: r.Context().Done(), closing: s.closing}
+	out := exchange{w: w, req: req, id: id, gone: r.Context().Done(), closing: s.closing, begin: begin}
 	switch {
 	case !authorized(r.Header):
 		out.send(Error(http.StatusUnauthorized, "invalid x-api-key"))
 	case err != nil:
 		out.send(Error(http.StatusBadRequest, err.Error()))
-	case req.Path == "/v1/messages/count_tokens":
+	case req.Path == messagesPath+"/count_tokens":
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"input_tokens":%d}`, len(body)/4)
-	case req.Path == "/v1/messages":
-		out.send(s.script(req))
+		fmt.Fprintf(w, `{"input_tokens":%d}`, tokens(len(body)))
+	case req.Path == messagesPath:
+		reply := s.script(req)
+		if s.cache != nil {
+			reply.Usage = req.Billed
+			reply.Usage.Output = tokens(reply.size())
+		}
+		out.send(reply)
 	default:
 		out.send(Error(http.StatusNotFound, "Not found"))
 	}

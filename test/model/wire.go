@@ -46,6 +46,8 @@ type exchange struct {
 	req           Request
 	id            int
 	gone, closing <-chan struct{}
+	// begin is called just before a reply that is not an error.
+	begin func()
 }
 
 func (e exchange) send(reply Reply) {
@@ -54,6 +56,9 @@ func (e exchange) send(reply Reply) {
 	e.w.Header().Set("Content-Type", "application/json")
 	if reply.Break == Overload && !e.req.Stream {
 		reply = Error(statusOverloaded, "Overloaded")
+	}
+	if reply.Status == 0 {
+		e.begin()
 	}
 	switch {
 	case reply.Status != 0:
