@@ -1,0 +1,110 @@
+package gitea
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	requestTimeout = time.Minute
+	// A Gitea is often one small machine.
+	maxRequests  = 8
+	maxRedirects = 5
+	maxAnswer    = 256 << 20
+)
+
+// transport lies under the SDK, and does what that does not: it keeps the
+// status and words of every refusal, follows a renamed repository without
+// turning a write into a read, and notes the server's clock.
+type transport struct {
+	token string
+	base  http.RoundTripper
+	slots chan struct{}
+	// skew is how far the server's clock is ahead of ours.
+	skew atomic.Int64
+}
+
+func newTransport(token string) *transport {
+	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: time.Minute}
+	return &transport{token: token, base: base, slots: make(chan struct{}, maxRequests)}
+}
+
+// onServer converts a time from this machine's clock.
+func (t *transport) onServer(at time.Time) time.Time {
+	return at.Add(time.Duration(t.skew.Load())).UTC()
+}
+
+// RoundTrip gives a *reply for any answer but success.
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	select {
+	case t.slots <- struct{}{}:
+		defer func() { <-t.slots }()
+	case <-request.Context().Done():
+		return nil, request.Context().Err()
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	defer cancel()
+	request = request.Clone(ctx)
+	request.Header.Set("Authorization", "token "+t.token)
+	request.Header.Set("User-Agent", "andon")
+	for redirects := 0; ; redirects++ {
+		response, err := t.base.RoundTrip(request)
+		if err != nil {
+			return nil, err
+		}
+		body, err := t.receive(response)
+		switch {
+		case err != nil:
+			return nil, err
+		case response.StatusCode < http.StatusMultipleChoices:
+			response.Body = io.NopCloser(bytes.NewReader(body))
+			return response, nil
+		case redirects == maxRedirects, !moved(response.StatusCode):
+			var said struct{ Message string }
+			_ = json.Unmarshal(body, &said) // a proxy's page has nothing worth repeating
+			return nil, &reply{status: response.StatusCode, message: said.Message, retryAfter: response.Header.Get("Retry-After")}
+		}
+		if request, err = redirected(request, response); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (t *transport) receive(response *http.Response) ([]byte, error) {
+	defer response.Body.Close()
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		t.skew.Store(int64(time.Until(date)))
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if len(body) > maxAnswer {
+		return nil, refused("Gitea's answer to %s is over %d MB; use a smaller issue or change", response.Request.URL.Path, maxAnswer>>20)
+	}
+	return body, err
+}
+
+func moved(status int) bool {
+	return status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+}
+
+// redirected is the same request at its new address, which must be on the same host.
+func redirected(request *http.Request, response *http.Response) (*http.Request, error) {
+	next, err := response.Location()
+	if err != nil {
+		return nil, err
+	}
+	if next.Scheme != request.URL.Scheme || !strings.EqualFold(next.Host, request.URL.Host) {
+		return nil, refused("Gitea redirected the request to %s://%s; if the repository has moved, use its new URL", next.Scheme, next.Host)
+	}
+	request = request.Clone(request.Context())
+	request.URL = next
+	if request.GetBody != nil {
+		request.Body, err = request.GetBody()
+	}
+	return request, err
+}
