@@ -15,6 +15,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/forge/gitea"
 	"github.com/andon/andon/internal/forge/github"
 	"github.com/andon/andon/internal/forge/local"
 	"github.com/andon/andon/internal/git"
@@ -24,6 +25,7 @@ import (
 // The kinds of forge.
 const (
 	GitHub = "github"
+	Gitea  = "gitea"
 	Local  = "local"
 )
 
@@ -40,10 +42,10 @@ func locate(ctx context.Context, o Options) (target, error) {
 		return runnerTarget(o.Environ)
 	case o.Forge == Local:
 		return localTarget(ctx, o)
-	case o.Forge == GitHub, o.Forge == "":
+	case o.Forge == GitHub, o.Forge == Gitea, o.Forge == "":
 		return hostedTarget(ctx, o)
 	}
-	return target{}, Usage(fmt.Errorf("there is no forge called %q; use %s or %s", o.Forge, GitHub, Local))
+	return target{}, Usage(fmt.Errorf("there is no forge called %q; use %s, %s or %s", o.Forge, GitHub, Gitea, Local))
 }
 
 func findClone(ctx context.Context, dir string, environ Environ, remedy string) (*git.Clone, error) {
@@ -83,6 +85,9 @@ func hostedTarget(ctx context.Context, o Options) (target, error) {
 			return target{}, Usage(errors.New("this repository has no origin; add --local to work on it here, or name a repository with --repo URL"))
 		}
 	}
+	if o.Forge == Gitea || o.Forge == "" && isGitea(address, o.Environ) {
+		return giteaTarget(address, o.Environ)
+	}
 	options, err := github.ParseURL(address)
 	if err != nil {
 		return target{}, Usage(fmt.Errorf("%w; add --local to work without a forge", err))
@@ -92,13 +97,30 @@ func hostedTarget(ctx context.Context, o Options) (target, error) {
 		if isGitHub(host, o.Environ) {
 			return target{}, Usage(fmt.Errorf("no token for %s; set GH_TOKEN or run gh auth login, or add --local to work without a forge", host))
 		}
-		return target{}, Usage(fmt.Errorf("%s is not known to be GitHub, so no token was sent to it; for GitHub Enterprise Server set GH_HOST=%s and GH_TOKEN, or add --local to work without a forge", host, host))
+		return target{}, Usage(fmt.Errorf("%s is not known to be GitHub, so no token was sent to it; for GitHub Enterprise Server set GH_HOST=%s and GH_TOKEN, for Gitea or Forgejo add --forge gitea, or add --local to work without a forge", host, host))
 	}
-	cache := cmp.Or(o.Environ.Get("XDG_CACHE_HOME"), filepath.Join(cmp.Or(o.Environ.Get("HOME"), os.TempDir()), ".cache"))
-	return githubTarget(options, cache)
+	return githubTarget(options, userCache(o.Environ))
 }
 
+func userCache(environ Environ) string {
+	return cmp.Or(environ.Get("XDG_CACHE_HOME"), filepath.Join(cmp.Or(environ.Get("HOME"), os.TempDir()), ".cache"))
+}
+
+func runnerCache(environ Environ) string { return cmp.Or(environ.Get("RUNNER_TEMP"), os.TempDir()) }
+
 func runnerTarget(environ Environ) (target, error) {
+	find := githubRunnerTarget
+	if jobAccount(environ) != "" {
+		find = giteaRunnerTarget
+	}
+	t, err := find(environ)
+	if err == nil {
+		t.line.Watches = true
+	}
+	return t, err
+}
+
+func githubRunnerTarget(environ Environ) (target, error) {
 	owner, repo, _ := strings.Cut(environ.Get("GITHUB_REPOSITORY"), "/")
 	options := github.Options{
 		ServerURL: environ.Get("GITHUB_SERVER_URL"), APIURL: environ.Get("GITHUB_API_URL"), GraphQLURL: environ.Get("GITHUB_GRAPHQL_URL"),
@@ -111,11 +133,7 @@ func runnerTarget(environ Environ) (target, error) {
 		return target{}, Usage(errors.New("no GitHub token; leave the github_token input at its default, or give it a token"))
 	}
 	options.GraphQLURL = cmp.Or(options.GraphQLURL, strings.TrimSuffix(options.APIURL, "/v3")+"/graphql")
-	t, err := githubTarget(options, cmp.Or(environ.Get("RUNNER_TEMP"), os.TempDir()))
-	if err == nil {
-		t.line.Watches = true
-	}
-	return t, err
+	return githubTarget(options, runnerCache(environ))
 }
 
 func githubTarget(options github.Options, cache string) (target, error) {
@@ -123,11 +141,13 @@ func githubTarget(options github.Options, cache string) (target, error) {
 	if err != nil {
 		return target{}, Usage(err)
 	}
-	dir, err := filepath.Abs(filepath.Join(cache, "andon", strings.ReplaceAll(hostOf(options.ServerURL), ":", "_"), options.Owner, options.Repo))
-	if err != nil {
-		return target{}, err
-	}
-	return target{forge: f, remote: f.Remote(), token: options.Token, line: &line.Line{Dir: dir, Poll: hostedPoll}}, nil
+	l, err := hostedLine(cache, hostOf(options.ServerURL), options.Owner, options.Repo)
+	return target{forge: f, remote: f.Remote(), token: options.Token, line: l}, err
+}
+
+func hostedLine(cache, site, owner, repo string) (*line.Line, error) {
+	dir, err := filepath.Abs(filepath.Join(cache, "andon", strings.NewReplacer(":", "_", "/", "_").Replace(site), owner, repo))
+	return &line.Line{Dir: dir, Poll: hostedPoll}, err
 }
 
 func hostOf(address string) string {
@@ -141,7 +161,7 @@ func hostOf(address string) string {
 // isGitHub reports whether the GitHub token in the environment is for host.
 func isGitHub(host string, environ Environ) bool {
 	return host == "github.com" || strings.EqualFold(host, environ.Get("GH_HOST")) ||
-		host == hostOf(environ.Get("GITHUB_SERVER_URL")) || host == hostOf(environ.Get("GITHUB_API_URL"))
+		jobAccount(environ) == "" && (host == hostOf(environ.Get("GITHUB_SERVER_URL")) || host == hostOf(environ.Get("GITHUB_API_URL")))
 }
 
 // findToken never offers a token to a host that merely happens to be origin.
@@ -184,6 +204,9 @@ func (t target) uncommittedConfig(ctx context.Context, o Options) string {
 }
 
 // ParseEvent reads the payload of a workflow run.
-func ParseEvent(name string, payload []byte) (forge.Event, error) {
+func ParseEvent(environ Environ, name string, payload []byte) (forge.Event, error) {
+	if jobAccount(environ) != "" {
+		return gitea.ParseEvent(name, payload)
+	}
 	return github.ParseEvent(name, payload)
 }

@@ -49,7 +49,7 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	if err != nil {
 		return nil, app.Usage(fmt.Errorf("read the event: %w", err))
 	}
-	event, err := app.ParseEvent(name, payload)
+	event, err := app.ParseEvent(p.environ, name, payload)
 	if err != nil {
 		return nil, app.Usage(err)
 	}
