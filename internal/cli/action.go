@@ -115,6 +115,10 @@ func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]
 	case request.Issue == 0:
 		results, err := p.app.Sweep(ctx)
 		p.printTable(statusesOf(results))
+		if limited, ok := errors.AsType[*forge.LimitedError](err); ok && len(results) == 0 {
+			fmt.Fprintf(p.stdout, "Nothing was swept: %v.\n", limited)
+			return nil, nil
+		}
 		return results, err
 	}
 	result, err := p.app.Advance(ctx, request)

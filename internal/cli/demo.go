@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/internal/app"
 	"github.com/andon/andon/internal/demo"
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
 )
 
@@ -46,6 +47,11 @@ func (p *program) demo(ctx context.Context) error {
 	heading := func(s string) string { return p.terminal(p.stdout).Paint(render.Bold, s) }
 	fmt.Fprintf(p.live.out, "%s\nThe agent is scripted: no model is called, and nothing is spent. All else is real.\n\nIssue: %s\n\n", heading("Andon demo"), demo.Title)
 	result, err := p.start(ctx, demo.Title, demo.Body)
+	if err == nil && result.State == flow.PlanInReview {
+		p.live.pause()
+		fmt.Fprintf(p.live.out, "\n%s %s\nThe demo says for you: andon approve 1 --local\n\n", heading("A gate."), result.Why)
+		result, err = p.app.Say(ctx, result.Issue, item.Approve, "")
+	}
 	if err != nil || p.json || result.State != flow.ReviewApproved {
 		return p.printResult(result, err)
 	}
@@ -61,7 +67,7 @@ func (p *program) demo(ctx context.Context) error {
 	}
 	_, err = fmt.Fprintf(p.stdout, `
 %s
-The line has stopped where a person decides. Install Andon (go install ./cmd/andon), then:
+The line has stopped at its last gate, which is yours. Install Andon (go install ./cmd/andon), then:
 
   cd %s
   andon logs 1 --local       # what the agent and the checks did

@@ -23,12 +23,15 @@ const (
 )
 
 func (p *program) newCommand() *cobra.Command {
-	var body, bodyFile string
+	var body, bodyFile, from string
 	cmd := &cobra.Command{
 		Use:     "new TITLE",
 		Short:   "Open an issue and run it",
 		Example: `  andon new --local "Add a --json flag" --body "Print one object per line."`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if from != "" {
+				return p.copyIssue(cmd.Context(), from, len(args) > 0 || body+bodyFile != "")
+			}
 			if bodyFile != "" && cmd.Flags().Changed("body") {
 				return app.Usage(errors.New("--body and --body-file contradict each other; give one"))
 			}
@@ -47,7 +50,21 @@ func (p *program) newCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&body, "body", "", "the issue's `text`")
 	cmd.Flags().StringVar(&bodyFile, "body-file", "", "read the issue's text from a `file`, or - for standard input")
+	cmd.Flags().StringVar(&from, "from", "", "with --local, try the issue at this `URL` here, writing nothing to its forge")
 	return cmd
+}
+
+func (p *program) copyIssue(ctx context.Context, address string, hasText bool) error {
+	if !p.local || hasText {
+		return app.Usage(errors.New("--from copies an issue to this machine: andon new --local --from URL, with no title or body"))
+	}
+	// Here --forge says what kind of forge the issue is on.
+	title, body, err := app.CopyIssue(ctx, address, p.forge, p.environ)
+	if err != nil {
+		return err
+	}
+	p.forge = ""
+	return p.openIssue(ctx, title, body)
 }
 
 func (p *program) issueBody(body, file string) (string, error) {

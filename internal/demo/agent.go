@@ -30,6 +30,14 @@ const (
 	escaped      = `	name=$(printf %s "$file" | sed 's/["\\]/\\&/g')
 	printf '{"file":"%s","lines":%d,"words":%d}\n' "$name" "$lines" "$words"` + "\n"
 
+	planFile = "docs/andon/plans/1-add-a-json-flag.md"
+	plan     = `# Add a --json flag
+
+Print one object with the fields file, lines and words.
+
+- [ ] Take the flag in count.sh
+- [ ] Test it in test.sh`
+
 	plainTest = `expect 'poem.txt: 2 lines, 3 words' poem.txt` + "\n"
 	jsonTest  = `expect '{"file":"poem.txt","lines":2,"words":3}' --json poem.txt` + "\n"
 	quoteTest = `cp poem.txt 'a"b'` + "\n" + `expect '{"file":"a\"b","lines":2,"words":3}' --json 'a"b'` + "\n"
@@ -49,8 +57,13 @@ func (a Agent) Run(ctx context.Context, task agent.Task) (agent.Result, error) {
 	switch task.Stage {
 	case config.StageTriage:
 		answer, err = json.Marshal(item.Triage{
-			Verdict: item.Ready, Route: item.Quick, Type: item.Feature, Size: "s", Summary: "One new flag in count.sh, and a test for it.",
+			Verdict: item.Ready, Route: item.Medium, Type: item.Feature, Size: "s", Summary: "A small change, but other programs will depend on the format.",
 		})
+	case config.StagePlan:
+		answer, err = json.Marshal(struct {
+			item.Authored
+			Markdown string `json:"markdown"`
+		}{item.Authored{Title: "docs(plan): add a --json flag", Summary: "One object, with the fields file, lines and words."}, plan})
 	case config.StageReview:
 		answer, err = json.Marshal(review(task, string(content)))
 	default:
@@ -82,7 +95,9 @@ func (a Agent) implement(ctx context.Context, task agent.Task, script string) (i
 	edits := []edit{
 		{"count.sh", "file=$1\n", "json=false\nif [ \"$1\" = --json ]; then\n\tjson=true\n\tshift\nfi\nfile=$1\n"},
 		{"count.sh", plainOutput, "if $json; then\n" + withoutComma + "else\n\t" + plainOutput + "fi\n"},
+		{planFile, "[ ]", "[x]"},
 		{"test.sh", plainTest, plainTest + jsonTest},
+		{planFile, "[ ]", "[x]"},
 	}
 	switch {
 	case strings.Contains(script, withoutComma):

@@ -82,6 +82,8 @@ type Result struct {
 	SpentUSD float64 `json:"spent_usd"`
 	// Merged means that this run merged a pull request.
 	Merged bool `json:"merged"`
+	// Limited means that the forge's rate limit ended the run.
+	Limited bool `json:"limited,omitempty"`
 	// Unheeded says why the command that was given had no effect.
 	Unheeded string `json:"unheeded,omitempty"`
 }
@@ -96,11 +98,19 @@ func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
 	}
 	s.holder.close()
 	result := Result{Executed: s.executed, Stage: s.stage, SpentUSD: s.spent, Merged: s.merged}
+	result.Status = render.NewStatus(item.Snapshot{}, flow.Decision{}, config.Config{})
 	if s.seen.runner != nil {
 		result.Status = s.status(s.decide())
 		if request.Event.Kind == forge.EventCommented && !result.Running {
 			result.Unheeded = unheeded(s.ledger, request.Event.Comment.ID)
 		}
+	}
+	// A limit that is too long to wait for is a time to come back, not a failure.
+	limited, ok := errors.AsType[*forge.LimitedError](err)
+	if _, unsaved := errors.AsType[UnsavedError](err); ok && !unsaved {
+		result.Issue, result.Limited, result.Unheeded = request.Issue, true, ""
+		result.Wait(limited.Until, "The forge's rate limit was reached")
+		return result, nil
 	}
 	return result, err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/andon/andon/internal/flow"
-	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
 	"github.com/andon/andon/internal/store"
@@ -39,6 +38,29 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 	}
 	numbers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(numbers, view.Live()))))
 	return l.read(ctx, view, numbers)
+}
+
+// archiveDeleted lets go of the issues that have been deleted or transferred.
+func (l *Line) archiveDeleted(ctx context.Context, view *store.View, seen []observation) error {
+	exists := map[int]bool{}
+	for _, o := range seen {
+		exists[o.snapshot.Issue.Number] = true
+	}
+	for _, issue := range view.Live() {
+		ledger := view.Issue(issue).Ledger
+		// One that is merely too new for a lagging read has a lease.
+		if exists[issue] || !ledger.Started() || ledger.Lease != nil && ledger.Lease.Expires.After(clock()) {
+			continue
+		}
+		if _, _, err := l.observe(ctx, Request{Issue: issue}, store.Scope{}); !errors.Is(err, ErrNoIssue) {
+			continue
+		}
+		ledger.Lease = nil
+		if _, err := l.Store.Save(ctx, view, store.Update{Ledger: ledger, Archive: true}); err != nil && !errors.Is(err, store.ErrStale) {
+			return err
+		}
+	}
+	return nil
 }
 
 // due reports whether advancing the issue would do anything.
@@ -81,8 +103,9 @@ func (l *Line) Sweep(ctx context.Context) ([]Result, error) {
 		}
 	}
 	if l.Watches && view.Shared.Installed.IsZero() {
-		_, err = l.Store.Save(ctx, view, store.Update{Installed: clock()})
+		view, err = l.Store.Save(ctx, view, store.Update{Installed: clock()})
 	}
+	err = errors.Join(err, l.archiveDeleted(ctx, view, seen))
 	var results []Result
 	for _, issue := range slices.Concat(quick, slow) {
 		result, failure := l.Advance(ctx, Request{Issue: issue, Routine: true})
@@ -92,7 +115,7 @@ func (l *Line) Sweep(ctx context.Context) ([]Result, error) {
 		if result.Issue != 0 {
 			results = append(results, result)
 		}
-		if _, limited := errors.AsType[*forge.LimitedError](failure); limited || ctx.Err() != nil {
+		if result.Limited || ctx.Err() != nil {
 			return results, err
 		}
 	}

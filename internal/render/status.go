@@ -4,6 +4,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -54,8 +55,6 @@ type Status struct {
 	ledger item.Ledger
 	work   *item.Work
 	round  review.Round
-	// nothingToChange is the outcome of an issue that needed no work.
-	nothingToChange bool
 }
 
 // Next is the one thing that a person can do.
@@ -95,8 +94,6 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	}
 	work, branch := status.work, d.Ledger.Branch(d.Phase)
 	status.Head = work.Head
-	status.nothingToChange = d.State == flow.NeedsHuman &&
-		(status.Triage != nil && status.Triage.Verdict == item.NoChange || work.Head != "" && work.Head == work.Base && len(work.Withheld) == 0)
 	if work.Published != "" {
 		status.Branch = branch
 	}
@@ -122,8 +119,12 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	return status
 }
 
-// NothingToChange reports whether triage or the implementer found the work already done.
-func (s Status) NothingToChange() bool { return s.nothingToChange }
+// Wait makes the status say that nothing can be done until a time.
+func (s *Status) Wait(until time.Time, cause string) {
+	s.WaitsOn, s.Recheck, s.Next, s.Detail, s.Output = flow.Clock, until, nil, "", ""
+	s.State = cmp.Or(s.State, "waiting")
+	s.Why = cause + ". The next event or sweep after " + until.UTC().Format("2006-01-02 15:04 UTC") + " goes on."
+}
 
 func stageCosts(l item.Ledger) []StageCost {
 	var costs []StageCost

@@ -87,7 +87,15 @@ func setUp(env *testscript.Env, open openSite) error {
 	}
 	agentConfig := s.agent.Config(filepath.Join(programs, "puppet")) + "\n"
 	agentConfig = strings.Replace(agentConfig, "sandbox: {", "sandbox: {env: [GORACE], ", 1)
-	files[".andon/config.yml"] = files[".andon/config.yml"] + agentConfig
+	// A script whose configuration is a path uses that file of the project's.
+	if path := strings.TrimSpace(files[".andon/config.yml"]); strings.HasPrefix(path, "examples/") {
+		example, err := os.ReadFile(filepath.Join(tools.Root(), path))
+		if err != nil {
+			return err
+		}
+		files[".andon/config.yml"] = string(example)
+	}
+	files[".andon/config.yml"] += agentConfig
 	if s.site, err = open(repo, files); err != nil {
 		return err
 	}
