@@ -12,6 +12,8 @@ inputs:
   github_token:
     description: The token that Andon acts with.
     default: ${{ github.token }}
+  github_app_review_token:
+    description: A second identity's token. With it, reviews approve or request changes.
   config:
     description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
   issue:
@@ -62,6 +64,7 @@ runs:
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key }}
         INPUT_CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_GITHUB_APP_REVIEW_TOKEN: ${{ inputs.github_app_review_token }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_ISSUE: ${{ inputs.issue }}
       # exec lets a cancelled job's signal reach Andon, which then saves the work.

@@ -30,7 +30,7 @@ permissions:
   pull-requests: write
   statuses: write
   checks: read
-  actions: read
+  actions: write # to run a failed CI job once more; read will do without that
 
 # There is no concurrency group: Andon's lease keeps runs apart, and a group would
 # hold back the very run that says stop.

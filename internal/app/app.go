@@ -87,6 +87,7 @@ func Usage(err error) error { return UsageError{err} }
 type App struct {
 	*line.Line
 	Scanner *secret.Scanner
+	clone   *git.Clone
 	// Notice is something that the user should know before the work starts, or "".
 	Notice string
 }
@@ -119,9 +120,18 @@ func Open(ctx context.Context, o Options) (*App, error) {
 		held = append(held, o.Environ.Get(name))
 	}
 	l := t.line
+	if token := o.Environ.Get("ANDON_REVIEW_TOKEN"); token != "" && o.Forge != Local {
+		second := o
+		second.Environ = o.Environ.With("ANDON_TOKEN", token)
+		reviewer, err := locate(ctx, second)
+		if err != nil {
+			return nil, err
+		}
+		l.Reviewer = reviewer.forge
+	}
 	l.Forge, l.Mirror, l.Store, l.Overrides, l.Reporter = t.forge, mirror, store.New(mirror), o.Overrides, o.Reporter
 	l.Equip = func(cfg config.Config) *stage.Runner { return o.equip(cfg, l, held) }
-	return &App{Line: l, Scanner: secret.New(held), Notice: t.uncommittedConfig(ctx, o)}, nil
+	return &App{Line: l, Scanner: secret.New(held), clone: t.clone, Notice: t.uncommittedConfig(ctx, o)}, nil
 }
 
 func (o Options) equip(cfg config.Config, l *line.Line, held []string) *stage.Runner {

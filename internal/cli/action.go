@@ -53,11 +53,11 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	if err != nil {
 		return nil, app.Usage(err)
 	}
-	overrides, startLabel, err := p.configInput()
+	overrides, given, err := p.configInput()
 	if err != nil {
 		return nil, err
 	}
-	request := line.Request{Issue: flow.Wakes(event, startLabel), Event: event}
+	request := line.Request{Issue: flow.Wakes(event, given), Event: event}
 	if named := p.input("issue"); named != "" {
 		// Only someone with write access can dispatch a workflow.
 		request = line.Request{Start: name == "workflow_dispatch"}
@@ -71,6 +71,7 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	}
 
 	p.environ = p.environ.With("ANDON_TOKEN", p.input("github_token")).
+		With("ANDON_REVIEW_TOKEN", p.input("github_app_review_token")).
 		With("ANTHROPIC_API_KEY", p.input("anthropic_api_key")).
 		With("CLAUDE_CODE_OAUTH_TOKEN", p.input("claude_code_oauth_token"))
 	if err := p.openWith(ctx, app.Options{OnRunner: true, Overrides: overrides, NoSandbox: p.noSandbox}); err != nil {
@@ -80,18 +81,18 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 }
 
 // configInput reads the config input: YAML, or the path of a file in the workspace.
-func (p *program) configInput() (overrides []config.Source, startLabel string, err error) {
+func (p *program) configInput() (overrides []config.Source, given config.Config, err error) {
 	if p.configFile != "" {
 		source, err := readConfig(p.configFile)
 		if err != nil {
-			return nil, "", err
+			return nil, given, err
 		}
 		overrides = append(overrides, source)
 	}
 	source := config.Source{Name: "the config input", Data: []byte(p.input("config"))}
 	if name := p.input("config"); !strings.ContainsAny(name, ":\n") && slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(name)) {
 		if source, err = readConfig(name); err != nil {
-			return nil, "", err
+			return nil, given, err
 		}
 	}
 	if len(source.Data) > 0 {
@@ -99,11 +100,10 @@ func (p *program) configInput() (overrides []config.Source, startLabel string, e
 	}
 	// On its own an override may be incomplete. Its faults are told once it is
 	// laid over the repository's file.
-	cfg, err := config.Parse(overrides...)
-	if err != nil {
-		cfg = config.Default()
+	if given, err = config.Parse(overrides...); err != nil {
+		given = config.Default()
 	}
-	return overrides, cfg.Trigger.Label, nil
+	return overrides, given, nil
 }
 
 func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]line.Result, error) {

@@ -117,7 +117,7 @@ Exit codes: 0 finished or waiting on someone, 1 a stage or Andon failed,
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.repo, "repo", "", "the repository's `URL` (default: origin)")
-	flags.StringVar(&p.forge, "forge", "", "the `kind` of forge: github or local")
+	flags.StringVar(&p.forge, "forge", "", "the `kind` of forge: github, gitea or local")
 	flags.BoolVar(&p.local, "local", false, "keep issues in this checkout's .git and work on its branches")
 	flags.StringVar(&p.configFile, "config", "", "a `file` that overrides "+config.Path+" key by key")
 	flags.BoolVar(&p.json, "json", false, "print JSON")
@@ -132,7 +132,7 @@ Exit codes: 0 finished or waiting on someone, 1 a stage or Andon failed,
 			root.AddCommand(command)
 		}
 	}
-	group("Work", p.demoCommand(), p.newCommand(), p.runCommand(), p.sweepCommand(), p.actionCommand())
+	group("Work", p.demoCommand(), p.newCommand(), p.runCommand(), p.reviewCommand(), p.sweepCommand(), p.actionCommand())
 	group("Look", p.statusCommand(), p.diffCommand(), p.logsCommand())
 	group("Decide", p.verbCommands()...)
 	return root

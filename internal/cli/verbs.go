@@ -47,6 +47,8 @@ func (p *program) verbCommands() []*cobra.Command {
 		verb(item.Approve, "[TEXT]", "Merge the pull request that waits for you"),
 		revise,
 		verb(item.Reply, "TEXT", "Answer triage's questions"),
+		verb(item.Dismiss, "TEXT", "Set aside the review findings whose ids are given"),
+		verb(item.Rebase, "[TEXT]", "Merge the base branch into the pull request"),
 		verb(item.Stop, "[TEXT]", "Stop the work, keeping what there is"),
 		resume,
 		verb(item.Cancel, "[TEXT]", "Close the issue's pull requests and let go of it"),

@@ -120,6 +120,43 @@ func (p *program) runCommand() *cobra.Command {
 	})
 }
 
+func (p *program) reviewCommand() *cobra.Command {
+	var base string
+	cmd := &cobra.Command{
+		Use: "review [N]", Short: "Review any pull request, or with --local the branch that is checked out", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			ctx, request := cmd.Context(), line.Request{Start: true}
+			if err := p.open(ctx); err != nil {
+				return err
+			}
+			switch {
+			case len(args) == 1:
+				request.Issue, err = issueNumber(args[0])
+			case p.dryRun:
+				_, err = fmt.Fprintln(p.stdout, "Would review the branch that is checked out.")
+				return err
+			default:
+				if err = p.app.Ready(ctx); err == nil {
+					request.Issue, err = p.app.Submit(ctx, base)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			status, err := p.app.Status(ctx, request)
+			switch {
+			case err == nil && !status.IsPull:
+				return app.Usage(fmt.Errorf("#%[1]d is an issue, and its change is reviewed as a matter of course: andon run %[1]d%s", request.Issue, p.flags()))
+			case err != nil || p.dryRun:
+				return p.printPlan(status, err)
+			}
+			return p.printResult(p.app.Advance(ctx, request))
+		},
+	}
+	cmd.Flags().StringVar(&base, "base", "", "with --local, the `branch` to compare with")
+	return cmd
+}
+
 func (p *program) sweepCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "sweep", Short: "Advance everything that is due", Args: cobra.NoArgs,

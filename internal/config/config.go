@@ -109,9 +109,10 @@ type Verify struct {
 
 // Review is the agent review.
 type Review struct {
-	Lenses     []string `yaml:"lenses" enum:"compliance,bugs,security,smells" doc:"The reviewers, which run in parallel."`
+	Lenses     []string `yaml:"lenses" enum:"compliance,bugs,security,smells,contribution,harden" doc:"The built-in reviewers to use. Those in .andon/lenses/ are always used."`
 	Confidence int      `yaml:"confidence" doc:"Findings below this confidence, from 0 to 100, are dropped."`
 	MaxRounds  int      `yaml:"max_rounds" doc:"How many fix rounds follow a blocking review before the issue is review-stuck."`
+	Others     bool     `yaml:"others" doc:"Review other people's pull requests without being asked."`
 }
 
 // Budget caps spending.

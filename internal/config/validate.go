@@ -24,7 +24,8 @@ const (
 // or a workflow run's own tokens.
 func Credentials() []string {
 	return []string{
-		"ANDON_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+		"ANDON_TOKEN", "ANDON_REVIEW_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN",
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
 		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
 		"ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
 	}
@@ -34,7 +35,7 @@ func Credentials() []string {
 func checkString(key, value string) string {
 	switch {
 	case key == "base":
-		return unless(value == "" || isBranchName(value), "is not a branch name; give one such as main or release/2.x, without refs/heads/")
+		return unless(value == "" || IsBranchName(value), "is not a branch name; give one such as main or release/2.x, without refs/heads/")
 	case key == "labels.prefix":
 		return unless(isLabel(value, maxPrefix) && !strings.Contains(value, ":"),
 			fmt.Sprintf("cannot start a label; use 1 to %d characters with no comma or colon (Andon adds the colon)", maxPrefix))
@@ -78,8 +79,8 @@ func isLabel(name string, longest int) bool {
 	return name != "" && utf8.RuneCountInString(name) <= longest && !strings.Contains(name, ",") && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// isBranchName follows git check-ref-format --branch, and refuses a full ref.
-func isBranchName(name string) bool {
+// IsBranchName follows git check-ref-format --branch, and refuses a full ref.
+func IsBranchName(name string) bool {
 	if name == "@" || name == "HEAD" || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "refs/") || strings.HasSuffix(name, ".") ||
 		strings.Contains(name, "..") || strings.Contains(name, "@{") || strings.ContainsAny(name, ` ~^:?*[\`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return false

@@ -93,7 +93,7 @@ func (d *decider) ending() (Decision, bool) {
 	if d.s.Archived && len(d.recorded) == 0 {
 		return ended, true
 	}
-	if ended.State != Closed {
+	if ended.State != Closed && !d.foreign() {
 		ended.Steps = d.closePullsOutside(nil)
 	}
 	// Only a merge that is new closes the issue: a person may have reopened it since.
@@ -116,6 +116,9 @@ func (d *decider) stop() (why string, next Hint) {
 }
 
 func (d *decider) progress() Decision {
+	if d.foreign() {
+		return d.advance(item.Implementation)
+	}
 	if held, ok := d.rival(); ok {
 		return held
 	}
@@ -141,7 +144,7 @@ func (d *decider) recordMerges() {
 		}
 		d.sawMerge = true
 		d.record(item.Entry{Merged: &item.Merged{Phase: phase, Pull: pull.Number}})
-		if d.s.Branches[pull.Branch] == pull.Head {
+		if d.s.Branches[pull.Branch] == pull.Head && !d.foreign() {
 			d.recorded = append(d.recorded, DeleteBranch{Branch: pull.Branch, Expect: pull.Head})
 		}
 	}

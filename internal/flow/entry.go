@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,6 +26,12 @@ func NewSince(installed, now time.Time) time.Time {
 func (d *decider) enter() (outside Decision, stays bool) {
 	start, ok := d.firstStart()
 	outside = Decision{State: NotStarted, WaitsOn: Person, Why: "Nobody has started this issue.", Next: Hint{item.Start, "start it"}}
+	if d.foreign() {
+		outside.Why, outside.Next = "Nobody has asked for a review of this pull request.", Hint{item.Examine, "review it"}
+		if pull := d.s.Issue.Pulls[0]; item.IssueOfBranch(pull.Branch) != 0 && !pull.Fork {
+			return Decision{State: NotStarted, WaitsOn: Nobody, Why: fmt.Sprintf("This pull request is Andon's own. Look at issue %d.", item.IssueOfBranch(pull.Branch))}, true
+		}
+	}
 	if lost, isLost := d.lostLedger(); isLost {
 		outside = lost
 		start, ok = d.restart()
@@ -43,6 +50,9 @@ func (d *decider) enter() (outside Decision, stays bool) {
 		Format: item.Format, Issue: d.s.Issue.Number, Slug: text.Slug(d.s.Issue.Title),
 		Base: d.s.Base, Logins: []string{d.s.Viewer},
 	}
+	if d.foreign() {
+		d.l.Foreign = &item.Foreign{Branch: d.s.Issue.Pulls[0].Branch}
+	}
 	start.Verb = item.Start
 	if start.ID != openedID || d.trusted(d.s.Issue.Author) {
 		start.Vouches = d.vouch(start)
@@ -54,6 +64,9 @@ func (d *decider) enter() (outside Decision, stays bool) {
 const openedID = "opened"
 
 func (d *decider) firstStart() (item.Signal, bool) {
+	if d.foreign() {
+		return d.firstReview()
+	}
 	if at := slices.IndexFunc(d.signals, func(s item.Signal) bool { return s.Verb == item.Start }); at >= 0 {
 		return d.signals[at], true
 	}
@@ -84,7 +97,7 @@ func (d *decider) lostLedger() (Decision, bool) {
 func (d *decider) restart() (item.Signal, bool) {
 	shown, since := d.shown()
 	for _, signal := range slices.Backward(d.signals) {
-		answers := shown == NeedsHuman && !signal.At.Before(since) && (signal.Verb == item.Resume || signal.Verb == item.Start)
+		answers := shown == NeedsHuman && !signal.At.Before(since) && (signal.Verb == item.Resume || signal.Verb == item.Start || signal.Verb == item.Examine)
 		if answers || isAsked(signal) {
 			return signal, true
 		}

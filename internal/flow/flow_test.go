@@ -259,7 +259,7 @@ func TestWakes(t *testing.T) {
 		"CI on own branch":    {forge.Event{Kind: forge.EventChecked, Branch: "andon/plan/7-add"}, 7},
 		"other issue closed":  {forge.Event{Kind: forge.EventClosed, Number: 7, Labels: []string{"bug"}}, 0},
 	} {
-		if got := flow.Wakes(test.event, "andon"); got != test.want {
+		if got := flow.Wakes(test.event, config.Default()); got != test.want {
 			t.Errorf("%s wakes %d, want %d", name, got, test.want)
 		}
 	}

@@ -39,16 +39,27 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 	checked := len(d.h.Verifications[w.Head].Checks) > 0
 	checks := d.outsideChecks(pull)
 	switch {
+	case d.foreign():
+		return waiting(state, "The review found nothing that blocks.", "", "")
 	case pull.Queued:
 		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck)}
 	case w.Queued == w.Head:
 		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
 	}
-	if !d.approved(w) {
-		auto := d.gate(phase) == config.GateAuto
-		if !auto || phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0 {
-			return waiting(state, d.ready(phase, checked), item.Approve, "merge it")
+	var doubts []string
+	if phase == item.Implementation {
+		if due, ok := d.upkeep(state, w, pull); ok {
+			return due
 		}
+		doubts = d.doubts(w)
+	}
+	unchecked := phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0
+	if !d.approved(w) && (d.gate(phase) != config.GateAuto || unchecked || len(doubts) > 0) {
+		why := d.ready(phase, checked)
+		if len(doubts) > 0 {
+			why += " Look closely: " + strings.Join(doubts, "; ") + "."
+		}
+		return waiting(state, why, item.Approve, "merge it")
 	}
 	if objector := d.objector(w, pull); objector != "" {
 		return waiting(state, "The merge waits until "+objector+" withdraws their request for changes.", "", "")
@@ -91,7 +102,7 @@ func (d *decider) objector(w *item.Work, pull *forge.Pull) string {
 	spoken := map[string]bool{}
 	for _, review := range slices.Backward(pull.Reviews) {
 		login := review.Author.Login
-		if review.Verdict == forge.Commented || spoken[login] || !d.trusted(review.Author) {
+		if review.Verdict == forge.Commented || spoken[login] || item.FindMarker(review.Body).Kind != "" || !d.trusted(review.Author) {
 			continue
 		}
 		spoken[login] = true
@@ -111,23 +122,14 @@ func (d *decider) outsideChecks(pull *forge.Pull) []forge.Check {
 }
 
 func (d *decider) awaitCI(state State, w *item.Work, pull *forge.Pull, checks []forge.Check) (Decision, bool) {
-	named := func(state forge.CheckState) string {
-		var lines []string
-		for _, check := range checks {
-			if check.State == state {
-				lines = append(lines, strings.TrimSpace("- "+check.Name+" "+check.URL))
-			}
-		}
-		return strings.Join(lines, "\n")
-	}
 	held := Decision{State: state, WaitsOn: CI, Recheck: d.s.Now.Add(ciRecheck)}
-	switch failed, pending := named(forge.CheckFailed), named(forge.CheckPending); {
+	switch failed, pending := listChecks(checks, forge.CheckFailed), listChecks(checks, forge.CheckPending); {
 	case pull.Head != w.Head:
 		held.Why = "The merge waits for the forge to show the latest commit."
+	case pending != "":
+		held.Why, held.Detail = "The merge waits for CI. If a run needs approval, approve it.", pending
 	case failed != "":
 		held = waiting(state, "CI failed, so Andon will not merge. It merges if a re-run passes.", item.Revise, "have it repaired").withDetail(failed)
-	case pending != "":
-		held.Why, held.Detail = "The merge waits for CI.", pending
 	case len(checks) == 0 && d.s.CI.Configured:
 		held.Why = "The merge waits for CI, which has not started. If its runs need approval, approve them on the pull request."
 	default:

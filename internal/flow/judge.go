@@ -16,7 +16,7 @@ import (
 // stands, so that replaying the ledger needs no snapshot.
 func (d *decider) handle(signal item.Signal) {
 	now := d.standing()
-	if isAsked(signal) && !now.takesStart && now.State != Cancelled {
+	if isAsked(signal) && !now.takesStart && now.State != Cancelled && (!d.foreign() || now.lifts.Cap == "") {
 		return
 	}
 	judged := d.judge(signal, now)
@@ -31,6 +31,17 @@ func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 		return ignored(s, "the issue is finished")
 	case s.Verb == item.Stop, s.Verb == item.Cancel:
 		return s
+	case s.Verb == item.Dismiss:
+		return d.judgeDismissal(s)
+	case d.foreign() && s.Verb == item.Approve:
+		return ignored(s, "Andon merges only its own pull requests")
+	case d.foreign() && d.s.Issue.Pulls[0].Fork && (s.Verb == item.Revise || s.Verb == item.Rebase):
+		return ignored(s, "Andon neither writes to a fork nor runs its code")
+	case s.Verb == item.Rebase:
+		return d.judgeRebase(s)
+	case d.foreign() && (s.Verb == item.Examine || s.Verb == item.Start) && now.lifts.Cap != "":
+	case s.Verb == item.Examine && now.State != Cancelled && !now.State.Failed():
+		return ignored(s, "each commit is reviewed once, as soon as it is ready")
 	case s.Verb == item.Approve && !now.asksVouch:
 		return d.judgeApproval(s)
 	case s.Verb == item.Revise:
@@ -45,7 +56,7 @@ func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 	case !now.State.Halted() && !now.asksVouch && now.State != Cancelled && !d.h.Stopped:
 		return ignored(s, "nothing is stopped")
 	}
-	s.Verb, s.Phase = item.Resume, d.phase()
+	s.Verb, s.Phase, s.Commit = item.Resume, d.phase(), d.h.Work(d.phase()).Origin
 	return d.lift(s, now)
 }
 
@@ -91,6 +102,29 @@ func (d *decider) judgeApproval(s item.Signal) item.Signal {
 		return ignored(s, "the change has not passed its checks and review")
 	}
 	s.Phase, s.Commit = phase, w.Head
+	return s
+}
+
+func (d *decider) judgeDismissal(s item.Signal) item.Signal {
+	for _, finding := range d.round().Findings {
+		if slices.ContainsFunc(strings.FieldsFunc(s.Text, func(r rune) bool { return strings.ContainsRune(" ,.:;`\t\r\n", r) }), func(word string) bool {
+			return strings.EqualFold(word, finding.ID)
+		}) {
+			s.Findings = append(s.Findings, finding.ID)
+		}
+	}
+	// Tidying away the thread of a finding that is gone is not a mistake.
+	if len(s.Findings) == 0 && !strings.HasPrefix(s.ID, threadID) {
+		return ignored(s, "it names no open finding; give an id such as F1a2b3c")
+	}
+	return s
+}
+
+func (d *decider) judgeRebase(s item.Signal) item.Signal {
+	s.Phase = d.phase()
+	if w := d.h.Work(s.Phase); w.Base == d.s.BaseCommit || w.Head == "" && !d.foreign() {
+		return ignored(s, "there is nothing to merge in from the base branch")
+	}
 	return s
 }
 

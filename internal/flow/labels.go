@@ -14,6 +14,7 @@ const (
 	labelBlocked    = "blocked"
 	labelRevise     = "revise"
 	labelSkipReview = "skip-review"
+	labelRebase     = "needs-rebase"
 )
 
 // Colours say whose turn it is.
@@ -78,7 +79,7 @@ func (l labelled) has(name string) bool {
 func (d *decider) places() []labelled {
 	places := []labelled{{labels: d.s.Issue.Labels, events: d.s.Issue.LabelEvents}}
 	for _, phase := range item.Phases() {
-		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen {
+		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen && !d.foreign() {
 			places = append(places, labelled{labels: pull.Labels, events: pull.LabelEvents, pull: pull.Number, phase: phase})
 		}
 	}
@@ -157,7 +158,7 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 		word, _ := labelWord(name, d.cfg)
 		_, isState := StateLabel(State(word))
 		otherRoute := decision.Route != "" && slices.Contains(routes(), item.Route(word)) && item.Route(word) != decision.Route
-		if isState && State(word) != decision.State || otherRoute || word == labelRevise {
+		if isState && State(word) != decision.State || otherRoute || word == labelRevise || word == labelRebase {
 			edit.RemoveLabels = append(edit.RemoveLabels, name)
 		}
 	}
@@ -165,8 +166,10 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 		if kind := d.phaseLabel(place.phase); !place.has(kind.Name) {
 			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: kind})
 		}
-		if revise := d.label(labelRevise); place.has(revise) {
-			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: forge.Label{Name: revise}, Remove: true})
+		for _, request := range []string{d.label(labelRevise), d.label(labelRebase)} {
+			if place.has(request) {
+				edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: forge.Label{Name: request}, Remove: true})
+			}
 		}
 	}
 	return edit

@@ -27,8 +27,20 @@ func (d *decider) advance(phase item.Phase) Decision {
 		return d.update(writing(phase), phase)
 	case refusal != nil:
 		return refused(*refusal)
+	case w.Conflict != nil:
+		return d.conflict(phase, w)
 	case len(w.Requests) > 0:
-		return d.author(phase, item.ForRequest, "Making the changes that were asked for.", Brief{Requests: w.Requests, Protected: protected})
+		feedback := Brief{Requests: w.Requests, Protected: protected}
+		if phase == item.Implementation && w.Head != "" {
+			feedback.Findings = d.round().Blockers()
+			if ci := w.Diagnosis; ci != nil && ci.Commit == w.Head {
+				feedback.Failure, feedback.InCI = ci.Failure, true
+			}
+		}
+		return d.author(phase, item.ForRequest, "Making the changes that were asked for.", feedback)
+	case d.foreign() && w.Head == w.Published && !guarded:
+		// Their own CI checks it. None of its code runs here unless Andon is asked to change it.
+		return d.review(w, len(d.h.Verifications[w.Head].Checks) > 0)
 	case w.Head == "", w.Head == w.Base && len(w.Calls) == 0:
 		if supplied, ok := d.takeSupplied(phase); ok {
 			return supplied
@@ -55,6 +67,8 @@ func (d *decider) respectPeople(phase item.Phase, w *item.Work) (Decision, bool)
 	}
 	lift.Branch = tip == "" && w.Published != ""
 	switch {
+	case d.foreign() && tip == "":
+		return Decision{State: InReview, WaitsOn: CI, Why: "The review waits for the forge to serve the commits.", Recheck: d.s.Now.Add(ciRecheck)}, true
 	case lift.Branch:
 		why := fmt.Sprintf("The branch `%s` was deleted. Restoring it picks up the work where it stopped.", d.l.Branch(phase))
 		return waiting(NeedsHuman, why, item.Resume, fmt.Sprintf("write the %s afresh", noun(phase))).lifting(lift), true
@@ -66,14 +80,13 @@ func (d *decider) respectPeople(phase item.Phase, w *item.Work) (Decision, bool)
 		if ours := cmp.Or(w.Draft, w.Head); ours != w.Parent {
 			adopt.Unpublished = ours
 		}
-		return working(writing(phase), "Taking over the commits that were pushed to the branch.", adopt), true
+		state := writing(phase)
+		if d.foreign() {
+			state = InReview
+		}
+		return working(state, "Taking over the commits that were pushed to the branch.", adopt), true
 	}
 	return Decision{}, false
-}
-
-func (d *decider) update(state State, phase item.Phase) Decision {
-	step := Update{Phase: phase, Head: d.h.Work(phase).Head, Onto: d.s.BaseCommit, Ships: d.brief(phase, Brief{}).Ships}
-	return working(state, "Merging in the base branch, which has moved.", step)
 }
 
 func refused(refusal item.Refusal) Decision {
@@ -85,9 +98,8 @@ func refused(refusal item.Refusal) Decision {
 		halt.State, halt.Why = FailedIn(config.StageVerify), "The checks could not be run. The work is saved."
 	case item.RefusedMerge:
 		halt.Why, halt.Next.Verb = "The merge was refused.", item.Approve
-	case item.RefusedConflict:
-		halt.Why = "The change conflicts with the base branch in these files. Merge the base into the branch and push."
-		halt.Next.Does = "go on without it"
+	case item.RefusedLenses:
+		halt.State, halt.Why = FailedIn(config.StageReview), "The review could not start. The work is saved."
 	}
 	return halt.withOutput(refusal.Reason)
 }
@@ -127,7 +139,10 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 
 // brief adds what every agent after triage is told.
 func (d *decider) brief(phase item.Phase, b Brief) Brief {
-	b.Issue, b.Conversation, b.Triage = d.l.Issue, d.conversation(false), d.h.Triage.Triage
+	b.Issue, b.Conversation = d.l.Issue, d.conversation(false)
+	if d.h.Triage != nil {
+		b.Triage = d.h.Triage.Triage
+	}
 	for _, earlier := range item.Phases()[:slices.Index(item.Phases(), phase)] {
 		path := d.suppliedFile(earlier)
 		if d.h.Work(earlier).Merged != 0 {
@@ -165,7 +180,7 @@ func (d *decider) publish(phase item.Phase, evidence Evidence) []Step {
 	if pull != nil {
 		propose.Pull = pull.Number
 	}
-	if pull == nil || item.FindMarker(pull.Body).Stamp != propose.Stamp() {
+	if !d.foreign() && (pull == nil || item.FindMarker(pull.Body).Stamp != propose.Stamp()) {
 		steps = append(steps, propose)
 	}
 	return steps

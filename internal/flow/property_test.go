@@ -147,7 +147,7 @@ func checkMerge(t *rapid.T, w *world, merge flow.Merge) {
 	if verification, ran := history.Verifications[merge.Head]; !ran || verification.Failure() != nil {
 		t.Fatalf("merged %s with verification %+v", merge.Head, verification)
 	}
-	if !slices.Contains(w.s.Issue.Labels, "andon:skip-review") && !review.Of(work.Origin, history.Reviews, w.cfg.Review).Passed() {
+	if !slices.Contains(w.s.Issue.Labels, "andon:skip-review") && !review.Of(work.Origin, history, w.cfg.Review).Passed() {
 		t.Fatal("merged without a passing review")
 	}
 }

@@ -22,8 +22,10 @@ func (d *decider) readSignals() []item.Signal {
 		signals = append(signals, d.labelSignals(place)...)
 	}
 	for _, pull := range d.s.Issue.Pulls {
+		signals = append(signals, d.threadSignals(pull)...)
 		for _, phase := range item.Phases() {
-			if pull.Branch == d.l.Branch(phase) {
+			// People's reviews of someone else's work are not addressed to Andon.
+			if pull.Branch == d.l.Branch(phase) && !d.foreign() {
 				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase))
 			}
 		}
@@ -43,7 +45,7 @@ func isAsked(s item.Signal) bool { return strings.HasPrefix(s.ID, askedID) }
 
 // Verbs lists the commands that a comment can give.
 func Verbs() []item.Verb {
-	return []item.Verb{item.Start, item.Approve, item.Revise, item.Reply, item.Stop, item.Resume, item.Cancel}
+	return []item.Verb{item.Start, item.Approve, item.Revise, item.Reply, item.Stop, item.Resume, item.Cancel, item.Examine, item.Dismiss, item.Rebase}
 }
 
 // command reads the verb and text of a comment, whoever wrote it.
@@ -121,6 +123,8 @@ func (d *decider) labelSignals(place labelled) []item.Signal {
 			signal.Verb = item.Start
 		case event.Added && present && word == labelRevise:
 			signal.Verb = item.Revise
+		case event.Added && present && word == labelRebase:
+			signal.Verb = item.Rebase
 		// Andon removes a state's label only after its comment has moved on,
 		// so this removal is a person's even if the two share a login.
 		case !event.Added && !present && shown.Halted() && State(word) == shown:
@@ -132,6 +136,20 @@ func (d *decider) labelSignals(place labelled) []item.Signal {
 	}
 	return signals
 }
+
+// threadSignals takes resolving a finding's thread for dismissing it.
+func (d *decider) threadSignals(pull forge.Pull) []item.Signal {
+	var signals []item.Signal
+	for _, thread := range pull.Threads {
+		if id := d.findingOf(thread); id != "" && thread.ResolvedBy != nil && d.trusted(*thread.ResolvedBy) {
+			// A forge does not say when a thread was resolved.
+			signals = append(signals, item.Signal{ID: threadID + thread.ID, Verb: item.Dismiss, By: thread.ResolvedBy.Login, At: thread.Last.At, Text: id})
+		}
+	}
+	return signals
+}
+
+const threadID = "thread:"
 
 // reviewText is a review with all its line comments, which make one request.
 func reviewText(review forge.Review) string {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
 )
 
 const (
@@ -17,13 +17,9 @@ const (
 	maxSimilar  = 5
 )
 
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
 // Keywords are a title's longest words, which are the likeliest to be particular to it.
 func Keywords(title string) []string {
-	found := slices.Compact(slices.Sorted(slices.Values(words(title))))
+	found := slices.Compact(slices.Sorted(slices.Values(text.Words(title))))
 	found = slices.DeleteFunc(found, func(word string) bool { return len(word) < 4 })
 	slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return found[:min(len(found), maxKeywords)]
@@ -33,7 +29,7 @@ func Keywords(title string) []string {
 func Closest(issue forge.Issue, matches []forge.Match) []forge.Match {
 	keywords := Keywords(issue.Title)
 	shared := func(m forge.Match) int {
-		theirs := words(m.Title)
+		theirs := text.Words(m.Title)
 		return len(slices.DeleteFunc(slices.Clone(keywords), func(word string) bool { return !slices.Contains(theirs, word) }))
 	}
 	matches = slices.DeleteFunc(slices.Clone(matches), func(m forge.Match) bool { return m.Number >= issue.Number || shared(m)*2 < len(keywords) })
@@ -53,7 +49,7 @@ func Admit(s item.Snapshot, matches []forge.Match, cfg config.Config) []forge.Ma
 		if d.trusted(match.Author) {
 			continue
 		}
-		masked := words(match.Title)
+		masked := text.Words(match.Title)
 		for j, word := range masked {
 			if !slices.Contains(keywords, word) {
 				masked[j] = "…"

@@ -11,7 +11,7 @@ import (
 )
 
 // Step is one thing to do, as data. Its String is what --dry-run prints. A
-// step whose result must be seen (Work, Verify, Supply, Update, Adopt, Merge) is
+// step whose result must be seen (an agent, a check, a merge) is
 // always a decision's last.
 type Step interface {
 	fmt.Stringer
@@ -56,14 +56,58 @@ type Brief struct {
 	// Malformed says, by lens, what was wrong with the previous answer.
 	Malformed map[string]string
 
+	// Since is the commit last reviewed, if only what followed is to be.
+	Since string
+	// Fixed and Dismissed are findings that have been settled.
+	Fixed, Dismissed []review.Finding
+	Concerns         []item.Concern
+
+	// Failure is of Andon's own checks, or with InCI of the repository's CI.
 	Failure             *item.Check
+	InCI                bool
+	Conflict            *item.Conflict
 	Findings            []review.Finding
 	Requests            []item.Signal
 	Protected, Withheld []string
 }
 
 // Verify runs the checks that Base defines on a clean checkout of Commit.
-type Verify struct{ Commit, Base string }
+// With Prove it also tries the change's tests on the base.
+type Verify struct {
+	Commit, Base string
+	Prove        bool
+}
+
+// Scope works out the round of review for Commit, whose files are at Head.
+type Scope struct {
+	Commit, Head, Base string
+	// Since was last reviewed, and Fix means that only repairs followed it.
+	Since string
+	Fix   bool
+	// Concerned are the lenses that have something open.
+	Concerned []string
+}
+
+// Diagnose looks into red CI, and with Rerun may run it again.
+type Diagnose struct {
+	Commit, Base     string
+	Failed           []forge.Check
+	IDs              []string
+	Rerun, WasOnBase bool
+}
+
+// Resolve closes the threads of findings that are settled as of Commit.
+type Resolve struct {
+	Pull    int
+	Commit  string
+	Threads []Settled
+}
+
+// Settled is the thread of a finding that was fixed, or dismissed.
+type Settled struct {
+	Thread, Finding string
+	Dismissed       bool
+}
 
 // Update merges the base branch, at Onto, into a phase's head.
 type Update struct {
@@ -133,9 +177,14 @@ type Status struct {
 
 // Review posts a round as one review of Commit.
 type Review struct {
-	Pull   int
-	Commit string
-	Round  review.Round
+	Pull    int
+	Commit  string
+	Round   review.Round
+	Verdict forge.Verdict
+	// Again means that the round is posted, and only its verdict has changed.
+	Again bool
+	// Unlinked is a bot's pull request that closes no issue.
+	Unlinked bool
 }
 
 // Merge merges a pull request, if it still ends at Head.
@@ -157,6 +206,9 @@ func (Verify) step()       {}
 func (Update) step()       {}
 func (Supply) step()       {}
 func (Point) step()        {}
+func (Scope) step()        {}
+func (Diagnose) step()     {}
+func (Resolve) step()      {}
 func (Adopt) step()        {}
 func (Publish) step()      {}
 func (DeleteBranch) step() {}
@@ -204,8 +256,15 @@ func (s Verify) String() string { return fmt.Sprintf("run the checks on %.7s", s
 func (s Update) String() string {
 	return fmt.Sprintf("merge the base (%.7s) into %.7s", s.Onto, s.Head)
 }
-func (s Supply) String() string       { return fmt.Sprintf("commit the issue's %s as %s", s.Phase, s.Path) }
-func (s Point) String() string        { return fmt.Sprintf("point a comment to #%d", s.Pull) }
+func (s Supply) String() string { return fmt.Sprintf("commit the issue's %s as %s", s.Phase, s.Path) }
+func (s Point) String() string  { return fmt.Sprintf("point a comment to #%d", s.Pull) }
+func (s Scope) String() string {
+	return fmt.Sprintf("choose the lenses for %.7s, and review it", s.Head)
+}
+func (s Diagnose) String() string { return fmt.Sprintf("find out why CI failed on %.7s", s.Commit) }
+func (s Resolve) String() string {
+	return fmt.Sprintf("resolve %s on #%d", Count(len(s.Threads), "thread"), s.Pull)
+}
 func (s Adopt) String() string        { return fmt.Sprintf("adopt %.7s, which a person pushed", s.Theirs) }
 func (s Publish) String() string      { return fmt.Sprintf("push %.7s to %s", s.Commit, s.Branch) }
 func (s DeleteBranch) String() string { return "delete the branch " + s.Branch }

@@ -68,6 +68,9 @@ func declined(answer item.Triage) Decision {
 
 // route is the one that a trusted person labelled last, or else triage's.
 func (d *decider) route() item.Route {
+	if d.foreign() {
+		return ""
+	}
 	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
 		word, _ := labelWord(event.Label, d.cfg)
 		if event.Added && slices.Contains(routes(), item.Route(word)) && d.trusted(event.By) && d.hasLabel(event.Label) {

@@ -69,6 +69,11 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 	for _, pull := range issue.Pulls {
 		addComments(pull.Comments)
 		addLabellers(pull.LabelEvents)
+		for _, thread := range pull.Threads {
+			if thread.ResolvedBy != nil {
+				add(*thread.ResolvedBy)
+			}
+		}
 		for _, review := range pull.Reviews {
 			if review.Verdict != forge.Commented {
 				add(review.Author)

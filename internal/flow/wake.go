@@ -4,33 +4,50 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 )
 
-// Wakes is the issue that an event could move, or 0. It looks at the payload
+// Wakes is the item that an event could move, or 0. It looks at the payload
 // alone, so that the many events which need nothing cost no request. The
-// repository's configuration is not known yet, so any label prefix is taken
-// for Andon's.
-func Wakes(e forge.Event, startLabel string) int {
-	issue := e.Number
-	if e.OnPull || e.Kind == forge.EventChecked {
-		issue = item.IssueOfBranch(e.Branch)
-		if marker := item.FindMarker(e.Body); e.Kind == forge.EventCommented && marker.Kind == item.MarkPull {
-			issue = marker.Issue
-		}
+// repository's configuration is not known yet: given is only what the workflow
+// itself passes in, and any label prefix is taken for Andon's.
+func Wakes(e forge.Event, given config.Config) int {
+	if !e.OnPull && e.Kind != forge.EventChecked {
+		return only(matters(e, given), e.Number)
 	}
-	if issue == 0 || !matters(e, startLabel) {
-		return 0
+	issue := item.IssueOfBranch(e.Branch)
+	if marker := item.FindMarker(e.Body); e.Kind == forge.EventCommented && marker.Kind == item.MarkPull {
+		issue = marker.Issue
 	}
-	return issue
+	if issue != 0 {
+		return only(matters(e, given), issue)
+	}
+	// Someone else's pull request is an item of its own.
+	known := inState(e, func(s State) bool { _, ok := StateLabel(s); return ok })
+	switch e.Kind {
+	case forge.EventOpened, forge.EventReady, forge.EventPushed, forge.EventReopened:
+		return only(known || given.Review.Others && !e.Draft, e.Number)
+	case forge.EventCommented, forge.EventLabeled, forge.EventUnlabeled:
+		return only(matters(e, given), e.Number)
+	}
+	return only(known && e.Kind == forge.EventClosed, e.Number)
 }
 
-func matters(e forge.Event, startLabel string) bool {
-	inState := func(is func(State) bool) bool {
-		return slices.ContainsFunc(e.Labels, func(name string) bool { return is(State(anyPrefixWord(name))) })
+func only(wanted bool, number int) int {
+	if wanted {
+		return number
 	}
-	asking := inState(func(s State) bool { return s == AwaitingInfo })
+	return 0
+}
+
+func inState(e forge.Event, is func(State) bool) bool {
+	return slices.ContainsFunc(e.Labels, func(name string) bool { return is(State(anyPrefixWord(name))) })
+}
+
+func matters(e forge.Event, given config.Config) bool {
+	asking := inState(e, func(s State) bool { return s == AwaitingInfo })
 	word := anyPrefixWord(e.Label)
 	switch e.Kind {
 	case forge.EventOpened:
@@ -38,15 +55,15 @@ func matters(e forge.Event, startLabel string) bool {
 	case forge.EventEdited:
 		return asking
 	case forge.EventClosed:
-		return e.OnPull || inState(func(s State) bool { _, ok := StateLabel(s); return ok && s != Done && s != Closed })
+		return e.OnPull || inState(e, func(s State) bool { _, ok := StateLabel(s); return ok && s != Done && s != Closed })
 	case forge.EventLabeled:
-		return strings.EqualFold(e.Label, startLabel) || slices.Contains(routes(), item.Route(word)) ||
-			word == labelBlocked || word == labelRevise || word == labelSkipReview
+		return e.Label == "" || strings.EqualFold(e.Label, given.Trigger.Label) || slices.Contains(routes(), item.Route(word)) ||
+			slices.Contains([]string{labelBlocked, labelRevise, labelSkipReview, labelRebase}, word)
 	case forge.EventUnlabeled:
-		return State(word).Halted() || word == labelBlocked || word == labelSkipReview
+		return e.Label == "" || State(word).Halted() || word == labelBlocked || word == labelSkipReview
 	case forge.EventCommented:
 		_, isCommand := command(e.Comment)
-		return isCommand || (asking || !e.OnPull && inState(State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""
+		return isCommand || (asking || !e.OnPull && inState(e, State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""
 	case forge.EventReopened, forge.EventPushed, forge.EventReviewed, forge.EventChecked:
 		return true
 	}
@@ -70,9 +87,14 @@ func Visible(e forge.Event, issue forge.Issue) bool {
 	switch e.Kind {
 	case forge.EventCommented:
 		return has(issue.Comments) || onPull(func(p forge.Pull) bool { return has(p.Comments) })
+	case forge.EventReady:
+		return onPull(func(p forge.Pull) bool { return !p.Draft })
 	case forge.EventLabeled, forge.EventUnlabeled:
 		added := e.Kind == forge.EventLabeled
-		if e.OnPull {
+		if e.Label == "" {
+			return true
+		}
+		if e.OnPull && !issue.IsPull {
 			return onPull(func(p forge.Pull) bool { return labelled{labels: p.Labels}.has(e.Label) == added })
 		}
 		// Where the label has changed again since, its event is all that shows.

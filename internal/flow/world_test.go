@@ -199,6 +199,11 @@ func (w *world) apply(step flow.Step) {
 	case flow.Verify:
 		check := item.Check{Command: "test", Passed: step.Commit == step.Base || w.passes(step.Commit)}
 		w.record(item.Entry{Verification: &item.Verification{Commit: step.Commit, Checks: []item.Check{check}}})
+	case flow.Scope:
+		w.record(item.Entry{Scope: &item.Scope{Commit: step.Commit, Lenses: w.cfg.Review.Lenses}})
+	case flow.Diagnose:
+		found := map[bool]string{true: item.CIRerun, false: item.CILogged}[step.Rerun]
+		w.record(item.Entry{Diagnosis: &item.Diagnosis{Commit: step.Commit, Base: step.Base, Checks: step.IDs, Found: found, Failure: &item.Check{}}})
 	case flow.Update:
 		w.record(item.Entry{Move: &item.Move{Phase: step.Phase, Commit: w.commit(), Base: step.Onto}})
 	case flow.Adopt:

@@ -37,7 +37,7 @@ type Event struct {
 	// Branch is the head branch, where the payload has it and it is not a fork's.
 	Branch string
 	Draft  bool
-	// Label was added or removed.
+	// Label was added or removed. It is empty where the forge does not say which.
 	Label string
 	// Comment has the ID that a read gives the same comment.
 	Comment Comment

@@ -118,6 +118,8 @@ type Pull struct {
 	// ClosesIssue means that the forge has linked it to an issue that it will
 	// close. It is needed only where Issue.IsPull is set.
 	ClosesIssue bool
+	// Behind means that the forge will not merge it until it includes the base.
+	Behind bool
 	// Queued means that it waits in a merge queue.
 	Queued      bool
 	Labels      []string

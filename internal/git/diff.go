@@ -10,6 +10,7 @@ import (
 type Change struct {
 	Path             string
 	OldBlob, NewBlob string
+	NewMode          string
 }
 
 // Changes lists every path that differs, however many there are.
@@ -27,7 +28,7 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	var changes []Change
 	for fields := splitNul(out); len(fields) >= 2; fields = fields[2:] {
 		meta := strings.Fields(fields[0])
-		changes = append(changes, Change{Path: fields[1], OldBlob: blob(meta[0], meta[2]), NewBlob: blob(meta[1], meta[3])})
+		changes = append(changes, Change{Path: fields[1], OldBlob: blob(meta[0], meta[2]), NewBlob: blob(meta[1], meta[3]), NewMode: meta[1]})
 	}
 	return changes, nil
 }

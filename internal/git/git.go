@@ -86,7 +86,7 @@ func (r Repo) run(ctx context.Context, c call) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("git is not installed, or not on PATH; Andon needs git 2.38 or later")
+		return nil, errors.New("git is not installed, or not on PATH; Andon needs git 2.39 or later")
 	case failed:
 		return out, &Error{Command: c.args[0], Code: exit.ExitCode(), Stderr: strings.TrimSpace(string(exit.Stderr))}
 	}

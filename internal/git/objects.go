@@ -28,7 +28,15 @@ func (r Repo) Read(ctx context.Context, names ...string) ([][]byte, error) {
 	if len(names) == 0 {
 		return contents, nil
 	}
-	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch"}, stdin: []byte(strings.Join(names, "\n") + "\n")})
+	var in strings.Builder
+	for _, name := range names {
+		// A name that spans lines would be taken for two. It is read as missing.
+		if !strings.ContainsAny(name, "\r\n") {
+			in.WriteString(name)
+		}
+		in.WriteString("\n")
+	}
+	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch"}, stdin: []byte(in.String())})
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +57,12 @@ func (r Repo) Read(ctx context.Context, names ...string) ([][]byte, error) {
 	return contents, nil
 }
 
-// File is a path and its new content. Nil content removes it.
+// File is a path and its new content, or a blob and its mode. With neither, the
+// path is removed.
 type File struct {
-	Path    string
-	Content []byte
+	Path       string
+	Content    []byte
+	Blob, Mode string
 }
 
 // CommitFiles makes a commit that differs from parent in the given files. An
@@ -66,10 +76,14 @@ func (r Repo) CommitFiles(ctx context.Context, parent, message string, files ...
 		fmt.Fprintf(&in, "from %s\n", parent)
 	}
 	for _, file := range files {
-		if file.Content == nil {
-			fmt.Fprintf(&in, "D %s\n", file.Path)
-		} else {
-			fmt.Fprintf(&in, "M 100644 inline %s\ndata %d\n%s\n", file.Path, len(file.Content), file.Content)
+		path := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(file.Path) + `"`
+		switch {
+		case file.Blob != "":
+			fmt.Fprintf(&in, "M %s %s %s\n", file.Mode, file.Blob, path)
+		case file.Content != nil:
+			fmt.Fprintf(&in, "M 100644 inline %s\ndata %d\n%s\n", path, len(file.Content), file.Content)
+		default:
+			fmt.Fprintf(&in, "D %s\n", path)
 		}
 	}
 	fmt.Fprintf(&in, "\nget-mark :1\nreset %s\n\n", ref)
@@ -113,6 +127,11 @@ func (r Repo) Trees(ctx context.Context, commits ...string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
+// Messages is the messages of the commits that to has and from lacks, oldest first.
+func (r Repo) Messages(ctx context.Context, from, to string) (string, error) {
+	return r.line(ctx, "log", "--reverse", "--no-merges", "--max-count=100", "--format=%B", from+".."+to)
+}
+
 // IsAncestor reports whether ancestor is commit or is in its history.
 func (r Repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
 	_, err := r.line(ctx, "merge-base", "--is-ancestor", ancestor, commit)
@@ -140,9 +159,28 @@ func (r Repo) MergeTree(ctx context.Context, ours, theirs string) (tree string, 
 	case len(fields) > 0 && (err == nil || exitCode(err) == 1):
 		return fields[0], fields[1:], nil
 	case exitCode(err) == 129:
-		return "", nil, fmt.Errorf("merging needs git 2.38 or later; upgrade git (%w)", err)
+		return "", nil, fmt.Errorf("merging needs git 2.39 or later; upgrade git (%w)", err)
 	}
 	return "", nil, err
+}
+
+// Conflicting says of each pair of commits whether merging them would conflict.
+func (r Repo) Conflicting(ctx context.Context, pairs [][2]string) ([]bool, error) {
+	conflicting := make([]bool, len(pairs))
+	if len(pairs) == 0 {
+		return conflicting, nil
+	}
+	var in strings.Builder
+	for _, pair := range pairs {
+		in.WriteString(pair[0] + " " + pair[1] + "\n")
+	}
+	out, err := r.run(ctx, call{args: []string{"merge-tree", "--stdin", "--allow-unrelated-histories", "--name-only", "--no-messages"}, stdin: []byte(in.String())})
+	for i, merge := range strings.Split(string(out), "\x00\x00") {
+		if i < len(pairs) {
+			conflicting[i] = strings.HasPrefix(merge, "0\x00")
+		}
+	}
+	return conflicting, err
 }
 
 // Rebase applies the change from parent to commit onto another commit. It

@@ -72,17 +72,37 @@ type Authored struct {
 
 // Review is one lens's answer.
 type Review struct {
-	Summary  string    `json:"summary" jsonschema:"One or two sentences: what you checked and what you concluded."`
-	Findings []Finding `json:"findings" jsonschema:"New problems only. Empty if there are none."`
-	Resolved []string  `json:"resolved,omitempty" jsonschema:"The ids of open findings that the code now fixes."`
+	Summary  string      `json:"summary" jsonschema:"One or two sentences: what you checked and what you concluded."`
+	Findings []Finding   `json:"findings" jsonschema:"New problems only. Empty if there are none."`
+	Resolved []string    `json:"resolved,omitempty" jsonschema:"The ids of open findings that the code now fixes."`
+	Criteria []Criterion `json:"criteria,omitempty" jsonschema:"From the compliance lens only."`
+}
+
+// Grade is how far a criterion is met.
+type Grade string
+
+// The grades that Andon acts on. The others are partial and drifted.
+const (
+	Met    Grade = "met"
+	Missed Grade = "missed"
+)
+
+// Criterion is one thing that the change must do.
+type Criterion struct {
+	Criterion string `json:"criterion"`
+	Grade     Grade  `json:"grade"`
+	Note      string `json:"note,omitempty" jsonschema:"Where it is met, or what is lacking."`
 }
 
 // Finding is one problem that a lens reported.
 type Finding struct {
 	Path       string   `json:"path,omitempty" jsonschema:"Relative to the repository root."`
-	Line       int      `json:"line,omitempty" jsonschema:"The line number in the new version of the file."`
+	Line       int      `json:"line,omitempty" jsonschema:"As numbered in the diff. For a range, its last line."`
+	StartLine  int      `json:"start_line,omitempty" jsonschema:"The first line of a range."`
+	Deleted    bool     `json:"deleted,omitempty" jsonschema:"True if the lines are ones that the change removes."`
 	Title      string   `json:"title" jsonschema:"The problem, in one line."`
 	Body       string   `json:"body,omitempty" jsonschema:"What goes wrong, with which input, and how to fix it."`
+	Suggestion string   `json:"suggestion,omitempty" jsonschema:"Exact text to replace the lines with, indentation included, if that is the whole fix."`
 	Severity   Severity `json:"severity"`
 	Confidence int      `json:"confidence" jsonschema:"From 0 to 100: how sure you are that the problem is real."`
 	// InDiff is set by Andon: the forge will accept a comment on this line.

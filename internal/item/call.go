@@ -32,6 +32,8 @@ const (
 	ForFindings Reason = "findings"
 	ForRequest  Reason = "request"
 	ForGuard    Reason = "guard"
+	ForCI       Reason = "ci"
+	ForConflict Reason = "conflict"
 )
 
 // Call is one agent call, recorded before it starts and again when it ends.
@@ -61,8 +63,6 @@ type Call struct {
 	Review   *Review   `json:"review,omitempty"`
 	// Checklist is the plan's, as the call left it.
 	Checklist []Task `json:"checklist,omitempty"`
-	// Unread are the files whose diff was too long to show a reviewer.
-	Unread []string `json:"unread,omitempty"`
 	// Change is what an author left, whether or not it finished.
 	Change *Change `json:"change,omitempty"`
 }

@@ -2,6 +2,8 @@ package item
 
 import (
 	"strings"
+
+	"github.com/andon/andon/internal/text"
 )
 
 // The values of status in a document's front matter.
@@ -12,19 +14,17 @@ const (
 
 // Stamp is a document with status set in its front matter.
 func Stamp(document, status string) string {
-	line := "status: " + status + "\n"
-	rest, opened := strings.CutPrefix(strings.ReplaceAll(document, "\r\n", "\n"), "---\n")
-	matter, body, closed := strings.Cut(rest, "\n---\n")
-	if !opened || !closed {
-		return "---\n" + line + "---\n\n" + document
+	matter, body := text.FrontMatter(document)
+	if body == document {
+		body = "\n" + body
 	}
 	var kept strings.Builder
-	for field := range strings.Lines(matter + "\n") {
+	for field := range strings.Lines(matter) {
 		if !strings.HasPrefix(field, "status:") {
 			kept.WriteString(field)
 		}
 	}
-	return "---\n" + kept.String() + line + "---\n" + body
+	return "---\n" + kept.String() + "status: " + status + "\n---\n" + body
 }
 
 // Task is one box of a plan's checklist.

@@ -1,7 +1,6 @@
 package item
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -30,52 +29,15 @@ type History struct {
 	UnvouchedTriages int
 
 	// Tries are the calls that gave no answer, since the work last moved on.
-	Tries         []Call
-	Reviews       []Call
+	Tries   []Call
+	Scopes  []Scope
+	Reviews []Call
+	// Dismissed are the ids of findings that people have set aside.
+	Dismissed     []string
 	Verifications map[string]Verification
 	Refusal       *Refusal
 
 	work map[Phase]*Work
-}
-
-// Work is where one phase stands.
-type Work struct {
-	// Head is the latest finished change and Draft unfinished work on top of
-	// it. The next change becomes a child of Parent. All include Base.
-	Head, Draft, Parent, Base string
-	// Origin is Head before any clean merges of the base. Reviews and
-	// approvals are bound to it, so that such a merge costs neither.
-	Origin      string
-	Published   string
-	PublishedAt time.Time
-	// Calls are the answered calls that wrote it; those from Unpublished on
-	// have not reached the branch.
-	Calls       []Call
-	Unpublished int
-	// Idle is the reason for the latest call if that changed nothing.
-	Idle                Reason
-	Protected, Withheld []string
-
-	// Requests are people's, and not yet worked on.
-	Requests []Signal
-	served   []Signal
-	Approval *Signal
-	// Queued is the commit that was put in the merge queue on that approval.
-	Queued string
-	// Repairs counts calls by reason, since a person last stepped in.
-	Repairs map[Reason]int
-	// WantsBase asks for the base to be merged in before more is spent.
-	WantsBase bool
-
-	// Merged is the pull request that ended the phase.
-	Merged int
-	Past   Past
-}
-
-// Past is the latest pull requests of earlier goes at a phase. One that was
-// closed can still be reopened and merged.
-type Past struct {
-	Closed, Merged int
 }
 
 // Work is the state of one phase.
@@ -96,6 +58,13 @@ func (l Ledger) Replay() History {
 			h.call(*entry.Call)
 		case entry.Verification != nil:
 			h.verification(*entry.Verification)
+		case entry.Scope != nil:
+			h.Scopes = append(h.Scopes, *entry.Scope)
+		case entry.Conflict != nil:
+			work := h.work[entry.Conflict.Phase]
+			h.Refusal, work.Conflict, work.WantsBase = nil, entry.Conflict, false
+		case entry.Diagnosis != nil:
+			h.work[Implementation].Diagnosis, h.work[Implementation].DiagnosedAt = entry.Diagnosis, entry.At
 		case entry.Move != nil:
 			h.Tries, h.Refusal = nil, nil
 			h.work[entry.Move.Phase].move(*entry.Move, entry.At)
@@ -157,6 +126,13 @@ func (h *History) signal(s Signal) {
 		if work := h.work[s.Phase]; work != nil {
 			h.Refusal, work.Approval, work.Queued = nil, &s, ""
 		}
+	case Dismiss:
+		h.Dismissed = append(h.Dismissed, s.Findings...)
+	case Rebase:
+		if work := h.work[s.Phase]; work != nil {
+			work.WantsBase, work.Conflict = true, nil
+			delete(work.Repairs, ForConflict)
+		}
 	case Resume:
 		h.resume(s)
 	case Revise:
@@ -167,6 +143,12 @@ func (h *History) signal(s Signal) {
 
 // resume gives every bounded loop a fresh allowance.
 func (h *History) resume(s Signal) {
+	// A round that could not finish is scoped afresh, under today's lenses.
+	if last := len(h.Scopes) - 1; last >= 0 && slices.ContainsFunc(h.Scopes[last].Lenses, func(lens string) bool {
+		return !slices.ContainsFunc(h.Reviews, func(c Call) bool { return c.Input == h.Scopes[last].Commit && c.Lens == lens })
+	}) {
+		h.Scopes = h.Scopes[:last]
+	}
 	h.Stopped, h.Cancelled, h.Tries, h.Refusal = false, false, nil, nil
 	if h.Triage != nil && h.Triage.Triage.Verdict != Ready {
 		h.Triage, h.Insisted = nil, true
@@ -180,7 +162,10 @@ func (h *History) resume(s Signal) {
 		return
 	}
 	clear(work.Repairs)
-	work.Idle, work.WantsBase = "", s.Lifts.Update
+	work.Idle, work.WantsBase, work.Conflict = "", s.Lifts.Update, nil
+	if work.Diagnosis != nil && work.Diagnosis.Found != CILogged {
+		work.Diagnosis = nil
+	}
 	work.Past.Closed = max(work.Past.Closed, s.Lifts.Pull)
 	if s.Lifts.Branch || work.Head == work.Base && work.Draft == "" {
 		h.restart(s.Phase)
@@ -210,7 +195,7 @@ func (h *History) restart(phase Phase) {
 	work := h.work[phase]
 	*work = Work{Repairs: map[Reason]int{}, Requests: work.Requests, Past: Past{Closed: work.Past.Closed, Merged: max(work.Past.Merged, work.Merged)}}
 	if phase == Implementation {
-		h.Reviews = nil
+		h.Scopes, h.Reviews = nil, nil
 	}
 }
 
@@ -244,42 +229,4 @@ func (h *History) verification(v Verification) {
 			delete(work.Repairs, ForCheck)
 		}
 	}
-}
-
-func (w *Work) author(c Call) {
-	change := c.Change
-	w.Idle = c.Reason
-	if change.Commit != w.Head {
-		w.Idle, w.Origin, w.Approval = "", change.Commit, nil
-	}
-	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base
-	w.Protected, w.Withheld = change.Protected, change.Withheld
-	w.Calls = append(w.Calls, c)
-	w.served, w.Requests = append(w.served, w.Requests...), nil
-	w.WantsBase = false
-	w.Repairs[c.Reason]++
-	if w.Head == w.Published {
-		w.Unpublished = len(w.Calls)
-	}
-}
-
-func (w *Work) move(m Move, at time.Time) {
-	w.Head, w.Base, w.Draft, w.WantsBase = m.Commit, m.Base, m.Draft, false
-	if m.Adopted == "" {
-		w.Parent, w.Origin = m.Commit, cmp.Or(w.Origin, m.Commit)
-		return
-	}
-	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at
-	w.Approval, w.Idle = nil, ""
-	clear(w.Repairs)
-	if m.Commit == m.Adopted {
-		// Our unpublished change is not in theirs, so what it answered is open again.
-		w.Requests, w.served = slices.Concat(w.served, w.Requests), nil
-		w.Calls, w.Protected, w.Withheld = w.Calls[:w.Unpublished], nil, nil
-	}
-}
-
-func (w *Work) publish(commit string, at time.Time) {
-	w.Published, w.PublishedAt, w.Parent = commit, at, commit
-	w.Unpublished, w.served = len(w.Calls), nil
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/andon/andon/internal/config"
 )
 
 // Format is the version of ledger.json that this program writes.
@@ -34,6 +36,8 @@ type Ledger struct {
 	// or a changed configuration.
 	Slug string `json:"slug"`
 	Base string `json:"base"`
+	// Foreign is set if the number is that of someone else's pull request.
+	Foreign *Foreign `json:"foreign,omitempty"`
 	// Logins are the identities that Andon has acted as on this issue.
 	Logins  []string `json:"logins"`
 	Lease   *Lease   `json:"lease,omitempty"`
@@ -57,6 +61,9 @@ type Entry struct {
 	Signal       *Signal       `json:"signal,omitempty"`
 	Call         *Call         `json:"call,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
+	Scope        *Scope        `json:"scope,omitempty"`
+	Conflict     *Conflict     `json:"conflict,omitempty"`
+	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"`
 	Move         *Move         `json:"move,omitempty"`
 	Published    *Published    `json:"published,omitempty"`
 	Queued       *Published    `json:"queued,omitempty"`
@@ -101,8 +108,8 @@ const (
 	RefusedWorkflows RefusalKind = "workflows"
 	RefusedWrite     RefusalKind = "write"
 	RefusedMerge     RefusalKind = "merge"
-	RefusedConflict  RefusalKind = "conflict"
-	// RefusedChecks means that the checks could not be started at all.
+	// These mean that the checks, or the review, could not be started at all.
+	RefusedLenses RefusalKind = "lenses"
 	RefusedChecks RefusalKind = "checks"
 )
 
@@ -199,7 +206,7 @@ func ParseLedger(data []byte) (Ledger, error) {
 	if err := json.Unmarshal(data, &l); err != nil {
 		return Ledger{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if !l.Started() || !isSlug(l.Slug) || l.Base == "" {
+	if !l.Started() || !isSlug(l.Slug) || !config.IsBranchName(l.Base) {
 		return Ledger{}, fmt.Errorf("%w: it lacks a journal, slug or base", ErrDamaged)
 	}
 	for i, entry := range l.Journal {

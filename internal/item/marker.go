@@ -15,6 +15,8 @@ const (
 	MarkPull    MarkerKind = "pull"    // Stamp changes when the evidence does
 	MarkReview  MarkerKind = "review"  // Stamp is the commit reviewed
 	MarkPointer MarkerKind = "pointer" // Stamp is the pull request's head
+	MarkFinding MarkerKind = "finding" // Stamp is the finding's id
+	MarkSettled MarkerKind = "settled" // Stamp is the finding's id
 )
 
 const markerStart = "<!-- andon:"

@@ -56,11 +56,19 @@ func (p Phase) BranchStem(issue int) string {
 }
 
 // Branch is the name of a phase's branch.
-func (l Ledger) Branch(p Phase) string { return p.BranchStem(l.Issue) + l.Slug }
+func (l Ledger) Branch(p Phase) string {
+	switch {
+	case l.Foreign == nil:
+		return p.BranchStem(l.Issue) + l.Slug
+	case p == Implementation:
+		return l.Foreign.Branch
+	}
+	return ""
+}
 
-// Branches lists the branch of every phase; none before the issue starts.
+// Branches lists Andon's own branch for every phase; none before the issue starts.
 func (l Ledger) Branches() []string {
-	if !l.Started() {
+	if !l.Started() || l.Foreign != nil {
 		return nil
 	}
 	return []string{l.Branch(Spec), l.Branch(Plan), l.Branch(Implementation)}

@@ -14,6 +14,9 @@ const (
 	Stop    Verb = "stop"
 	Resume  Verb = "resume"
 	Cancel  Verb = "cancel"
+	Examine Verb = "review"
+	Dismiss Verb = "dismiss"
+	Rebase  Verb = "rebase"
 	Help    Verb = "help"
 )
 
@@ -27,6 +30,11 @@ const (
 	CapPulls Cap = "open_prs"
 	// CapRival is someone else's pull request for the issue.
 	CapRival Cap = "rival"
+	// These hold back the review of someone else's pull request: it is a
+	// draft, has had many rounds, or changes Andon's own files.
+	CapDraft  Cap = "draft"
+	CapRounds Cap = "rounds"
+	CapOwn    Cap = "own"
 )
 
 // Signal is something that a person did, and what Andon made of it.
@@ -43,6 +51,8 @@ type Signal struct {
 	// Phase and Commit are what it applied to.
 	Phase  Phase  `json:"phase,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// Findings are the ids that it dismissed.
+	Findings []string `json:"findings,omitempty"`
 	// TriageOnly is a start that allows nothing beyond triage.
 	TriageOnly bool `json:"triage_only,omitempty"`
 	// Vouches is the digest of the title and body that the person had in view.

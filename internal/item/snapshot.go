@@ -19,6 +19,10 @@ type Snapshot struct {
 	// Branches has the tip of each of the issue's branches that exists.
 	Branches map[string]string
 	CI       CI
+	// Conflicting means that the implementation no longer merges with the base.
+	Conflicting bool
+	// Reviewer is the login of the separate identity that reviews, if there is one.
+	Reviewer string
 	// Files are those that the issue names as its documents, and the base has.
 	Files []string
 
@@ -46,7 +50,7 @@ type CI struct {
 
 // Ours reports whether Andon has acted under this author's login.
 func (s Snapshot) Ours(l Ledger, author forge.Actor) bool {
-	return author.Login != "" && (author.Login == s.Viewer || slices.Contains(l.Logins, author.Login))
+	return author.Login != "" && (author.Login == s.Viewer || author.Login == s.Reviewer || slices.Contains(l.Logins, author.Login))
 }
 
 // StatusComments lists Andon's status comments, oldest first. A race can make

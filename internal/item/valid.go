@@ -14,6 +14,12 @@ func (e Entry) valid() bool {
 		return e.Call.valid()
 	case e.Verification != nil:
 		return isCommit(e.Verification.Commit)
+	case e.Scope != nil:
+		return isCommit(e.Scope.Commit) && (e.Scope.Since == "" || isCommit(e.Scope.Since))
+	case e.Conflict != nil:
+		return e.Conflict.Phase.valid() && isCommit(e.Conflict.Onto)
+	case e.Diagnosis != nil:
+		return e.Diagnosis.Found != CILogged || e.Diagnosis.Failure != nil
 	case e.Move != nil:
 		m := e.Move
 		return m.Phase.valid() && isCommit(m.Commit) && isCommit(m.Base) &&

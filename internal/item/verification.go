@@ -8,8 +8,31 @@ type Verification struct {
 	// Checks ran in this order and stopped at the first failure. Setup
 	// commands are listed only when they fail. None means that the project
 	// has no checks.
-	Checks       []Check  `json:"checks,omitempty"`
-	RefusedHosts []string `json:"refused_hosts,omitempty"`
+	Checks       []Check   `json:"checks,omitempty"`
+	RefusedHosts []string  `json:"refused_hosts,omitempty"`
+	Concerns     []Concern `json:"concerns,omitempty"`
+	// Proof is nil unless the change has both tests and other files.
+	Proof *Proof `json:"proof,omitempty"`
+}
+
+// The kinds of concern.
+const (
+	DeletedTest   = "deleted test"
+	AddedSkip     = "added skip"
+	ChangedChecks = "changed check"
+)
+
+// Concern is a way in which a change may have made its checks easier to pass.
+type Concern struct {
+	Kind   string `json:"kind"`
+	Path   string `json:"path"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Proof is how the checks went on the base, with the change's test files alone.
+type Proof struct {
+	TestFiles  int  `json:"test_files"`
+	FailOnBase bool `json:"fail_on_base"`
 }
 
 // Check is one command's result.

@@ -58,7 +58,7 @@ func (s *session) plan(d flow.Decision) plan {
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
 		case flow.Verify:
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
-		case flow.Supply, flow.Update, flow.Adopt, flow.Propose, flow.Review, flow.Point:
+		case flow.Supply, flow.Update, flow.Adopt, flow.Scope, flow.Diagnose, flow.Propose, flow.Review, flow.Resolve, flow.Point:
 			p.steps, p.exclusive = append(p.steps, step), true
 		default:
 			p.steps = append(p.steps, step)
@@ -87,7 +87,7 @@ func (s *session) apply(ctx context.Context, d flow.Decision) (finished bool, er
 	idle := len(p.steps) == 0 && !p.exclusive && !firstComment
 	hold := !idle && (s.held || p.exclusive || firstComment)
 	leased := s.held
-	if p.records || s.paid || hold != s.held {
+	if p.records || s.paid || hold != s.held || s.lapsed() {
 		if pushed, err := s.push(ctx, d, p.update, hold); !pushed {
 			return false, err
 		}
@@ -195,6 +195,9 @@ func (s *session) refuse(ctx context.Context, kind item.RefusalKind, reason stri
 }
 
 func (s *session) do(ctx context.Context, d flow.Decision, step flow.Step) error {
+	if s.lapsed() {
+		return store.ErrStale
+	}
 	s.executed = true
 	runner := s.seen.runner
 	var entry item.Entry
@@ -206,6 +209,10 @@ func (s *session) do(ctx context.Context, d flow.Decision, step flow.Step) error
 		return s.verify(ctx, d, step)
 	case flow.Update:
 		entry, err = runner.Update(ctx, step)
+	case flow.Scope:
+		entry, err = runner.Scope(ctx, step, s.seen.snapshot.BaseCommit)
+	case flow.Diagnose:
+		entry, err = s.diagnose(ctx, step)
 	case flow.Supply:
 		entry, err = runner.Supply(ctx, step)
 	case flow.Adopt:

@@ -59,6 +59,10 @@ func (s *session) stillHeld() bool {
 	return s.held
 }
 
+// lapsed reports whether the lease has run out, as it does while a machine
+// sleeps. The forge cannot fence a write, so none is made until it is renewed.
+func (s *session) lapsed() bool { return s.held && !s.now().Before(s.ledger.Lease.Expires) }
+
 // save pushes an update, and takes, renews or releases the lease with it. It
 // fails with store.ErrStale if the update must be decided again.
 func (s *session) save(ctx context.Context, update store.Update, hold bool) (err error) {
@@ -76,8 +80,10 @@ func (s *session) save(ctx context.Context, update store.Update, hold bool) (err
 	if hold {
 		next.Lease = &item.Lease{Holder: s.holder.id, Expires: s.now().Add(s.config().Lease), FirstCall: firstCall}
 	}
-	if viewer := s.seen.snapshot.Viewer; !slices.Contains(next.Logins, viewer) {
-		next.Logins = slices.Concat(next.Logins, []string{viewer})
+	for _, login := range []string{s.seen.snapshot.Viewer, s.seen.snapshot.Reviewer} {
+		if login != "" && !slices.Contains(next.Logins, login) {
+			next.Logins = slices.Concat(next.Logins, []string{login})
+		}
 	}
 	if s.line.Watches {
 		update.Installed = s.seen.snapshot.Installed

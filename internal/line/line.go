@@ -27,9 +27,12 @@ type UnsavedError struct{ error }
 
 // Line advances the issues of one repository.
 type Line struct {
-	Forge  forge.Forge
-	Mirror *git.Mirror
-	Store  *store.Store
+	Forge forge.Forge
+	// Reviewer, if set, is the same repository under a second identity, which
+	// can approve or block what the first has proposed.
+	Reviewer forge.Forge
+	Mirror   *git.Mirror
+	Store    *store.Store
 	// Overrides are applied over the repository's configuration.
 	Overrides []config.Source
 	// Equip gives what depends on the configuration, which is read afresh
@@ -48,6 +51,7 @@ type Line struct {
 	mu        sync.Mutex
 	runner    *stage.Runner
 	runnerFor string
+	reviewer  string
 }
 
 // Reporter is told how the work goes. Calls come from one goroutine at a time.

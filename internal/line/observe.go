@@ -41,7 +41,7 @@ func (l *Line) observe(ctx context.Context, request Request, known store.Scope) 
 		switch {
 		case err != nil:
 			return nil, observation{}, err
-		case len(seen) == 0, seen[0].snapshot.Issue.IsPull:
+		case len(seen) == 0:
 			return nil, observation{}, fmt.Errorf("#%d: %w", request.Issue, ErrNoIssue)
 		}
 		scope = view.Scope
@@ -81,6 +81,10 @@ func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*stor
 	if err != nil {
 		return nil, nil, err
 	}
+	reviewer, err := l.reviewerLogin(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	ci := map[string]item.CI{}
 	seen := make([]observation, len(issues))
 	for i, issue := range issues {
@@ -93,23 +97,69 @@ func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*stor
 				return nil, nil, err
 			}
 		}
-		s.Roles, s.CI = roles, ci[s.BaseCommit]
+		s.Roles, s.CI, s.Reviewer = roles, ci[s.BaseCommit], reviewer
 		for _, path := range flow.SuppliedPaths(issue.Body) {
 			if info, err := fs.Stat(l.Mirror.FS(ctx, s.BaseCommit), path); err == nil && !info.IsDir() {
 				s.Files = append(s.Files, path)
 			}
 		}
 	}
-	return view, seen, nil
+	return view, seen, l.findConflicts(ctx, seen)
+}
+
+// findConflicts asks git about each published change that the base has moved under.
+func (l *Line) findConflicts(ctx context.Context, seen []observation) error {
+	var pairs [][2]string
+	var behind []*item.Snapshot
+	for i := range seen {
+		s, ledger := &seen[i].snapshot, seen[i].stored.Ledger
+		tip := s.Branches[ledger.Branch(item.Implementation)]
+		if work := ledger.Replay().Work(item.Implementation); tip != "" && !s.Issue.IsPull && work.Base != s.BaseCommit {
+			pairs, behind = append(pairs, [2]string{tip, s.BaseCommit}), append(behind, s)
+		}
+	}
+	conflicting, err := l.Mirror.Conflicting(ctx, pairs)
+	for i, s := range behind {
+		s.Conflicting = conflicting[i]
+	}
+	return err
+}
+
+// reviewerLogin is "" where there is no separate identity.
+func (l *Line) reviewerLogin(ctx context.Context) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.Reviewer != nil && l.reviewer == "" {
+		repo, _, err := l.Reviewer.Issues(ctx, nil)
+		if err != nil {
+			return "", fmt.Errorf("the reviewer's token: %w", err)
+		}
+		l.reviewer = repo.Viewer
+	}
+	return l.reviewer, nil
+}
+
+// headRef is where git has the head of someone else's pull request. A fork's
+// branch is never fetched by name, which anyone can choose.
+func headRef(pull forge.Pull) string {
+	if pull.Fork {
+		return forge.PullRef(pull.Number)
+	}
+	return store.BranchRef(pull.Branch)
 }
 
 // catchUp fetches again if a base branch is missing from the view, or a pull
 // request has changed since it was taken.
 func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Repository, issues []forge.Issue, cfg config.Config) (*store.View, error) {
 	scope, behind := view.Scope, false
+	needRef := func(ref string) {
+		if !slices.Contains(scope.Refs, ref) {
+			scope.Refs, behind = append(slices.Clone(scope.Refs), ref), true
+		}
+	}
 	need := func(base string) {
-		if base != "" && base != repo.DefaultBranch && !slices.Contains(scope.Bases, base) {
-			scope.Bases, behind = append(slices.Clone(scope.Bases), base), true
+		if base != "" && base != repo.DefaultBranch {
+			needRef(store.BranchRef(base))
 		}
 	}
 	need(cfg.Base)
@@ -118,6 +168,13 @@ func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Reposit
 		numbers = append(numbers, issue.Number)
 		ledger := view.Issue(issue.Number).Ledger
 		need(ledger.Base)
+		if issue.IsPull {
+			pull := issue.Pulls[0]
+			need(pull.Base)
+			needRef(headRef(pull))
+			behind = behind || issue.Open && pull.Head != view.Ref(headRef(pull))
+			continue
+		}
 		history := ledger.Replay()
 		for _, phase := range item.Phases() {
 			work := history.Work(phase)
@@ -159,6 +216,9 @@ func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Iss
 	}
 	// An issue keeps the base that it began on, unless that has been renamed away.
 	s.Base = stored.Ledger.Base
+	if issue.IsPull {
+		s.Base, s.Branches[issue.Pulls[0].Branch] = issue.Pulls[0].Base, view.Ref(headRef(issue.Pulls[0]))
+	}
 	if tip(s.Base) == "" {
 		s.Base = cmp.Or(runner.Config.Base, repo.DefaultBranch)
 	}

@@ -124,19 +124,25 @@ func (s *session) adopt(ctx context.Context, view *store.View, seen observation)
 		return nil
 	}
 	s.ledger = seen.stored.Ledger
-	if snapshot.Busy || !snapshot.Issue.Open {
+	if snapshot.Busy {
 		return nil
 	}
 	err := s.line.Store.Restore(ctx, seen.stored)
 	if errors.Is(err, item.ErrDamaged) {
-		s.ledger, snapshot.Damage = item.Ledger{}, err.Error()
+		// A closed issue needs its work no more, only its record.
+		if snapshot.Issue.Open {
+			s.ledger, snapshot.Damage = item.Ledger{}, err.Error()
+		}
 		return nil
 	}
 	return err
 }
 
-// now is the forge's clock, which all who share a lease can read.
-func (s *session) now() time.Time { return s.seen.snapshot.Now.Add(time.Since(s.seenAt)).UTC() }
+// now is the forge's clock, which all who share a lease can read. It goes by
+// the wall clock, since the monotonic one stands still while a machine sleeps.
+func (s *session) now() time.Time {
+	return s.seen.snapshot.Now.Add(time.Since(s.seenAt.Round(0))).UTC()
+}
 
 func (s *session) config() config.Config { return s.seen.runner.Config }
 

@@ -57,6 +57,9 @@ func (s *session) show(ctx context.Context, edit forge.IssueEdit) (wrote bool, e
 	if edit.Comment == nil && !beyondComment(edit) {
 		return false, nil
 	}
+	if s.lapsed() {
+		return false, store.ErrStale
+	}
 	comment, err := s.line.Forge.EditIssue(ctx, edit)
 	if errors.Is(err, forge.ErrNotFound) {
 		return false, store.ErrStale

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
 	"github.com/andon/andon/internal/store"
@@ -27,6 +28,13 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 	numbers, err := l.Forge.Candidates(ctx, flow.SweptLabels(runner.Config), since)
 	if err != nil {
 		return nil, nil, err
+	}
+	if lister, ok := l.Forge.(forge.PullLister); ok && runner.Config.Review.Others && !since.IsZero() {
+		pulls, err := lister.OpenPulls(ctx, since)
+		if err != nil {
+			return nil, nil, err
+		}
+		numbers = append(numbers, pulls...)
 	}
 	if slices.ContainsFunc(numbers, func(n int) bool { return view.Version(n) == "" }) {
 		if view, err = l.Store.Fetch(ctx, store.Scope{Archive: true}); err == nil {

@@ -21,6 +21,15 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 		return s.propose(ctx, d, step)
 	case flow.Review:
 		return s.review(ctx, step)
+	case flow.Resolve:
+		replies := render.Replies(s.request.Issue, step)
+		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Resolve: replies}); err != nil {
+			return fmt.Errorf("%s: %w", step, err)
+		}
+		pull := s.pull(step.Pull)
+		pull.Threads = slices.DeleteFunc(pull.Threads, func(t forge.Thread) bool {
+			return slices.ContainsFunc(replies, func(r forge.ThreadReply) bool { return r.Thread == t.ID })
+		})
 	case flow.Status:
 		if err := api.SetStatus(ctx, step.Commit, step.Check); err != nil {
 			return fmt.Errorf("%s: %w", step, err)
@@ -99,10 +108,14 @@ func (s *session) propose(ctx context.Context, d flow.Decision, step flow.Propos
 }
 
 func (s *session) review(ctx context.Context, step flow.Review) error {
+	poster, login := s.line.Forge, s.seen.snapshot.Viewer
+	if s.seen.snapshot.Reviewer != "" {
+		poster, login = s.line.Reviewer, s.seen.snapshot.Reviewer
+	}
 	post := func(anchors bool) (forge.NewReview, error) {
 		review := render.Review(s.request.Issue, step, anchors)
 		review.Body = s.redact(review.Body)
-		return review, s.line.Forge.Review(ctx, review)
+		return review, poster.Review(ctx, review)
 	}
 	review, err := post(true)
 	if errors.Is(err, forge.ErrAnchor) {
@@ -112,9 +125,10 @@ func (s *session) review(ctx context.Context, step flow.Review) error {
 		return fmt.Errorf("%s: %w", step, err)
 	}
 	pull := s.pull(step.Pull)
-	pull.Reviews = append(pull.Reviews, forge.Review{Body: review.Body, Author: forge.Actor{Login: s.seen.snapshot.Viewer}, Verdict: forge.Commented})
+	pull.Reviews = append(pull.Reviews, forge.Review{Body: review.Body, Author: forge.Actor{Login: login}, Verdict: step.Verdict})
+	posted := len(pull.Reviews)
 	s.expectPull(step.Pull, func(p forge.Pull) bool {
-		return slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return item.FindMarker(r.Body) == item.FindMarker(review.Body) })
+		return len(p.Reviews) >= posted && slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return item.FindMarker(r.Body) == item.FindMarker(review.Body) })
 	})
 	return nil
 }

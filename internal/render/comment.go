@@ -46,7 +46,7 @@ func output(untrusted string) string {
 }
 
 // list is a bulleted list that says how much it leaves out.
-func list[T string | item.Call | item.Task | findingLine](entries []T, line func(T) string) string {
+func list[T string | item.Call | item.Task | item.Concern | findingLine](entries []T, line func(T) string) string {
 	var out strings.Builder
 	for _, entry := range entries[:min(len(entries), maxListed)] {
 		out.WriteString("- " + line(entry) + "\n")
@@ -155,7 +155,7 @@ func (s Status) facts() string {
 	if s.Route != "" {
 		facts = append(facts, "Route: "+string(s.Route))
 	}
-	if s.PR != 0 {
+	if s.PR != 0 && s.ledger.Foreign == nil {
 		facts = append(facts, fmt.Sprintf("Pull request: #%d", s.PR))
 	}
 	return strings.Join(append(facts, "Cost: "+s.costLine()), " · ")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
 	"github.com/andon/andon/internal/text"
 )
 
@@ -49,7 +50,7 @@ func (s Status) PullBody(step flow.Propose, existing string) string {
 		}
 	}
 	if !step.Phase.IsDocument() {
-		p.add("### Evidence", s.checksEvidence(), s.reviewEvidence(step.Evidence))
+		p.add("### Evidence", s.checksEvidence(), s.testsEvidence(), s.reviewEvidence(step.Evidence), criteriaTable(s.Criteria))
 	}
 	p.add("<sub>Written by coding agents through Andon. Cost: " + s.costLine() + "</sub>")
 	ours := item.Marker{Kind: item.MarkPull, Issue: s.Issue, Stamp: step.Stamp()}.String() + "\n" + p.String() + "\n" + pullEnd
@@ -95,13 +96,58 @@ func (s Status) reviewEvidence(evidence flow.Evidence) string {
 	case !s.round.Passed():
 		return "A maintainer skipped the review."
 	}
-	var lenses []string
-	for _, call := range s.round.Answers {
-		lenses = append(lenses, call.Lens)
-	}
-	verdict := fmt.Sprintf("Review passed in round %d (%s)", s.round.Number, strings.Join(lenses, ", "))
-	if len(s.round.Findings) > 0 {
-		verdict += ", with " + flow.Count(len(s.round.Findings), "minor finding")
+	verdict := fmt.Sprintf("Review passed in round %d", s.round.Number)
+	for _, count := range []struct {
+		findings []review.Finding
+		what     string
+	}{{s.round.Fixed, "fixed"}, {s.round.Dismissed, "dismissed"}, {s.round.Findings, "minor"}} {
+		if len(count.findings) > 0 {
+			verdict += ", " + flow.Count(len(count.findings), "finding") + " " + count.what
+		}
 	}
 	return verdict + "."
+}
+
+// proof says what the change's own tests show, or "".
+func proof(v *item.Verification) string {
+	switch {
+	case v == nil || v.Proof == nil:
+		return ""
+	case v.Proof.FailOnBase:
+		return fmt.Sprintf("With only this change's tests (%s), the checks fail on the base. They pass now.", flow.Count(v.Proof.TestFiles, "file"))
+	}
+	return fmt.Sprintf("This change's tests (%s) pass on the base too, so they do not show what it changes.", flow.Count(v.Proof.TestFiles, "file"))
+}
+
+func (s Status) testsEvidence() string {
+	var p page
+	p.add(proof(s.Verification))
+	if v := s.Verification; v != nil && len(v.Concerns) > 0 {
+		p.add("**These edits could make the checks easier to pass:**", list(v.Concerns, func(c item.Concern) string {
+			if c.Detail == "" {
+				return c.Kind + " in " + code(c.Path)
+			}
+			return c.Kind + " in " + code(c.Path) + ": " + code(c.Detail)
+		}))
+	}
+	return p.String()
+}
+
+func criteriaTable(criteria []item.Criterion) string {
+	if len(criteria) == 0 {
+		return ""
+	}
+	var table strings.Builder
+	table.WriteString("| criterion | the reviewer's grade | note |\n|---|---|---|\n")
+	for _, c := range criteria[:min(len(criteria), maxListed)] {
+		grade := inline(string(c.Grade))
+		if c.Grade != item.Met {
+			grade = "**" + grade + "**"
+		}
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", inline(c.Criterion), grade, inline(c.Note))
+	}
+	if len(criteria) > maxListed {
+		fmt.Fprintf(&table, "| and %d more | | |\n", len(criteria)-maxListed)
+	}
+	return table.String()
 }

@@ -27,7 +27,7 @@ func findingLines(findings []review.Finding) []findingLine {
 func (s Status) findingLines() []findingLine { return findingLines(s.Findings) }
 
 func (f findingLine) heading() string {
-	return fmt.Sprintf("**%s** %s <sub>%s · %s</sub>", f.Severity, inline(f.Title), strings.Join(f.Lenses, ", "), f.ID)
+	return fmt.Sprintf("**%s** %s <sub>%s · %s</sub>", f.Severity, inline(f.Title), inline(strings.Join(f.Lenses, ", ")), f.ID)
 }
 
 func (f findingLine) brief() string {
@@ -41,14 +41,25 @@ func (f findingLine) brief() string {
 // in the body.
 func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 	round := step.Round
-	posted := forge.NewReview{Pull: step.Pull, Commit: step.Commit}
+	posted := forge.NewReview{Pull: step.Pull, Commit: step.Commit, Verdict: step.Verdict}
+	marker := item.Marker{Kind: item.MarkReview, Issue: issue, Stamp: round.Commit}.String() + "\n"
+	if step.Again {
+		posted.Body = marker + "A maintainer has dismissed what blocked this, so nothing does now."
+		return posted
+	}
 	verdict := "nothing blocks"
 	if blockers := len(round.Blockers()); blockers > 0 {
 		verdict = flow.Count(blockers, "blocking finding")
 	}
 	var p page
 	p.add(fmt.Sprintf("### Review, round %d: %s", round.Number, verdict))
-	p.add(list(round.Answers, func(c item.Call) string { return "**" + c.Lens + ":** " + inline(c.Review.Summary) }))
+	if step.Unlinked {
+		p.add("**A bot opened this pull request, and it closes no issue.** Check that someone asked for it.")
+	}
+	if round.Scope.Since != "" {
+		p.add("This round looked at what has changed since " + round.Scope.Since + ".")
+	}
+	p.add(list(round.Answers, func(c item.Call) string { return "**" + inline(c.Lens) + ":** " + inline(c.Review.Summary) }))
 
 	var earlier, unplaced []findingLine
 	for _, f := range findingLines(round.Findings) {
@@ -56,7 +67,7 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 		case f.Earlier:
 			earlier = append(earlier, f)
 		case anchors && f.InDiff && len(posted.Comments) < maxListed:
-			posted.Comments = append(posted.Comments, forge.LineComment{Path: f.Path, Line: f.Line, Body: f.heading() + "\n\n" + prose(f.Body)})
+			posted.Comments = append(posted.Comments, f.comment(issue))
 		default:
 			unplaced = append(unplaced, f)
 		}
@@ -66,12 +77,45 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 			p.add("#### "+heading, content)
 		}
 	}
-	section("Findings", list(unplaced, func(f findingLine) string { return f.brief() + "\n  " + text.Inline(text.Cut(f.Body, maxFindingBody)) }))
+	section("Findings", list(unplaced, func(f findingLine) string {
+		return f.brief() + "\n  " + text.Inline(text.Cut(review.WithSuggestion(f.Finding), maxFindingBody))
+	}))
 	section("Still open", list(earlier, findingLine.brief))
 	section("Resolved", list(findingLines(round.Resolved), findingLine.brief))
-	if len(round.Answers) > 0 {
-		section("Too long to show the reviewers as a diff", list(round.Answers[0].Unread, code))
+	section("Not read: too long to show as a diff", list(round.Scope.Unread, code))
+	section("Not read: lock and generated files", list(round.Scope.SetAside, code))
+	if !round.Passed() {
+		p.add("<sub>A maintainer can set a finding aside with `/andon dismiss` and its id, or by resolving its thread.</sub>")
 	}
-	posted.Body = item.Marker{Kind: item.MarkReview, Issue: issue, Stamp: round.Commit}.String() + "\n" + p.String()
+	posted.Body = marker + p.String()
 	return posted
+}
+
+func (f findingLine) comment(issue int) forge.LineComment {
+	var p page
+	p.add(f.heading(), prose(f.Body))
+	if f.Suggestion != "" {
+		// One that had to be altered to be safe must not be a click from being committed.
+		block := output(f.Suggestion)
+		if fence, rest, _ := strings.Cut(block, "\n"); rest == f.Suggestion+"\n"+fence && !f.Deleted {
+			block = fence + "suggestion\n" + rest
+		}
+		p.add(block)
+	}
+	body := item.Marker{Kind: item.MarkFinding, Issue: issue, Stamp: f.ID}.String() + "\n" + p.String()
+	return forge.LineComment{Path: f.Path, Line: f.Line, StartLine: f.StartLine, Old: f.Deleted, Body: body}
+}
+
+// Replies close the threads of findings that are settled.
+func Replies(issue int, step flow.Resolve) []forge.ThreadReply {
+	var replies []forge.ThreadReply
+	for _, settled := range step.Threads {
+		says := "Fixed as of " + step.Commit + "."
+		if settled.Dismissed {
+			says = "Dismissed by a maintainer."
+		}
+		marker := item.Marker{Kind: item.MarkSettled, Issue: issue, Stamp: settled.Finding}
+		replies = append(replies, forge.ThreadReply{Thread: settled.Thread, Body: marker.String() + "\n" + says})
+	}
+	return replies
 }

@@ -18,8 +18,10 @@ import (
 
 // Status is one decision with the evidence behind it. It is what --json prints.
 type Status struct {
-	Issue   int        `json:"issue"`
-	Title   string     `json:"title"`
+	Issue int    `json:"issue"`
+	Title string `json:"title"`
+	// IsPull means that the number is that of someone else's pull request.
+	IsPull  bool       `json:"is_pull,omitempty"`
 	URL     string     `json:"url,omitempty"`
 	State   flow.State `json:"state"`
 	Route   item.Route `json:"route"`
@@ -46,6 +48,7 @@ type Status struct {
 	Checklist    []item.Task        `json:"checklist,omitempty"`
 	Verification *item.Verification `json:"verification,omitempty"`
 	Findings     []review.Finding   `json:"findings,omitempty"`
+	Criteria     []item.Criterion   `json:"criteria,omitempty"`
 	RefusedHosts []string           `json:"refused_hosts,omitempty"`
 	// Ignored is the latest command, if it had no effect.
 	Ignored *item.Signal `json:"ignored,omitempty"`
@@ -73,7 +76,7 @@ type StageCost struct {
 // NewStatus gathers what there is to show about an issue.
 func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	status := Status{
-		Issue: s.Issue.Number, Title: s.Issue.Title, URL: s.Issue.URL, State: d.State, Route: d.Route,
+		Issue: s.Issue.Number, Title: s.Issue.Title, IsPull: s.Issue.IsPull, URL: s.Issue.URL, State: d.State, Route: d.Route,
 		WaitsOn: d.WaitsOn, Running: s.Busy, Why: d.Why, Detail: d.Detail, Output: d.Output, Recheck: d.Recheck,
 		Base: s.Base, CostUSD: dollars(d.Ledger.Spent()), Costs: stageCosts(d.Ledger),
 		phase: d.Phase, phases: d.Phases, ledger: d.Ledger, work: &item.Work{},
@@ -107,10 +110,14 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 		}
 	}
 	if verification, ok := history.Verifications[work.Head]; ok && d.Phase == item.Implementation {
+		// Merging the base in does not change what the tests proved.
+		verification.Proof = history.Verifications[work.Origin].Proof
 		status.Verification = &verification
 		status.RefusedHosts = slices.Concat(status.RefusedHosts, verification.RefusedHosts)
-		status.round = review.Of(work.Origin, history.Reviews, cfg.Review)
-		status.Findings = status.round.Findings
+	}
+	if d.Phase == item.Implementation {
+		status.round = review.Of(work.Origin, history, cfg.Review)
+		status.Findings, status.Criteria = status.round.Findings, status.round.Criteria
 	}
 	if len(work.Calls) > 0 {
 		status.RefusedHosts = slices.Concat(status.RefusedHosts, work.Calls[len(work.Calls)-1].RefusedHosts)
@@ -165,7 +172,9 @@ func (s Status) costLine() string {
 }
 
 // takesText reports whether a verb is of little use without words after it.
-func takesText(verb item.Verb) bool { return verb == item.Reply || verb == item.Revise }
+func takesText(verb item.Verb) bool {
+	return verb == item.Reply || verb == item.Revise || verb == item.Dismiss
+}
 
 func ignoredVerb(s *item.Signal) string {
 	if s.Verb == item.Help {

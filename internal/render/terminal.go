@@ -90,7 +90,7 @@ func (t Terminal) Status(s Status) string {
 	}
 	row("route", string(s.Route))
 	if s.Branch != "" && s.State != flow.Done {
-		row("branch", s.Branch+", for "+oneLine(s.Base, maxLineText))
+		row("branch", oneLine(s.Branch+", for "+s.Base, maxLineText))
 	}
 	row("pull", s.PRURL)
 	if v := s.Verification; v != nil {
@@ -100,12 +100,22 @@ func (t Terminal) Status(s Status) string {
 		if len(v.Checks) == 0 {
 			row("check", noChecks)
 		}
+		row("tests", proof(v))
+		for _, concern := range v.Concerns {
+			row("concern", oneLine(concern.Kind+" in "+concern.Path+" "+concern.Detail, maxLineText))
+		}
 	}
-	if s.round.Passed() && len(s.round.Answers) > 0 {
+	if s.round.Passed() {
 		row("review", s.reviewEvidence(flow.Complete))
 	}
 	for _, finding := range s.Findings {
-		row("finding", t.finding(finding.Finding))
+		row("finding", t.finding(finding.Finding)+" "+t.Paint(Faint, finding.ID))
+		if finding.Body != "" {
+			row("", oneLine(finding.Body, 1000))
+		}
+	}
+	for _, criterion := range s.Criteria {
+		row(oneLine(string(criterion.Grade), 7), oneLine(criterion.Criterion, maxLineText))
 	}
 	for _, host := range s.RefusedHosts {
 		row("refused", oneLine(host, maxLineText)+" (to allow it, add it to sandbox.hosts)")
@@ -230,11 +240,13 @@ func (t Terminal) Entry(e item.Entry, ofBase bool) string {
 		}
 		return line(e.Verification.Failure() == nil, string(config.StageVerify), what)
 	case e.Move != nil && e.Move.Adopted != "":
-		return line(true, "adopt", fmt.Sprintf("%.7s, which a person pushed", e.Move.Adopted))
+		return line(true, "adopt", fmt.Sprintf("%.7s, which a person committed", e.Move.Adopted))
 	case e.Move != nil && e.Move.Phase.IsDocument():
 		return line(true, string(e.Move.Phase), "brought up to date with no agent")
 	case e.Move != nil:
 		return line(true, "update", "merged the base branch in")
+	case e.Conflict != nil:
+		return line(false, "update", "conflicts in "+oneLine(strings.Join(e.Conflict.Files, ", "), maxLineText))
 	case e.Merged != nil:
 		return line(true, "merge", "the "+string(e.Merged.Phase)+" is merged")
 	}

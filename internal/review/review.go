@@ -1,5 +1,5 @@
-// Package review merges the lenses' answers into rounds, and anchors findings
-// to the diff. It is pure.
+// Package review merges the lenses' answers into rounds, and reads diffs: to
+// show them, to anchor findings in them, and to notice weakened tests. It is pure.
 package review
 
 import (
@@ -7,12 +7,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
 )
+
+// Compliance is the lens that grades the criteria.
+const Compliance = "compliance"
 
 // Finding is a problem, however many lenses reported it.
 type Finding struct {
@@ -32,6 +34,10 @@ type Round struct {
 	Commit string
 	// Number counts from 1.
 	Number int
+	// Scope is nil until it has been worked out. Since is the commit of the
+	// last round before this one that was complete, or "".
+	Scope *item.Scope
+	Since string
 	// Answers has one call per lens that has answered; Missing names the rest.
 	Answers []item.Call
 	Missing []string
@@ -39,81 +45,130 @@ type Round struct {
 	Open []Finding
 	// Findings stand after it, gravest first. Resolved no longer do.
 	Findings, Resolved []Finding
+	// Fixed were resolved in this round or any before, and Dismissed by a person.
+	Fixed, Dismissed []Finding
+	// Criteria are as last graded.
+	Criteria []item.Criterion
+	// Unread are the files that some round so far had no room to show.
+	Unread []string
 }
+
+// Complete reports whether every lens that was called has answered.
+func (r Round) Complete() bool { return r.Scope != nil && len(r.Missing) == 0 }
 
 // Blockers lists the findings that must be fixed.
 func (r Round) Blockers() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Blocks() })
 }
 
-// Passed reports whether every lens answered and nothing blocks.
-func (r Round) Passed() bool { return len(r.Missing) == 0 && len(r.Blockers()) == 0 }
+// Passed reports whether the round is complete and nothing blocks.
+func (r Round) Passed() bool { return r.Complete() && len(r.Blockers()) == 0 }
 
-// Of is the round for commit, given every answered review call. A blocker is
-// carried from round to round until a lens that raised it reports it resolved.
-func Of(commit string, calls []item.Call, cfg config.Review) Round {
-	var earlier []string
-	for _, call := range calls {
-		if call.Input == commit {
-			break
-		}
-		if !slices.Contains(earlier, call.Input) {
-			earlier = append(earlier, call.Input)
-		}
-	}
-	var round Round
-	for _, input := range append(earlier, commit) {
-		round = round.next(input, calls, cfg)
-	}
-	return round
+// Unmet reports whether any criterion was graded less than met.
+func (r Round) Unmet() bool {
+	return slices.ContainsFunc(r.Criteria, func(c item.Criterion) bool { return c.Grade != item.Met })
 }
 
-func (r Round) next(commit string, calls []item.Call, cfg config.Review) Round {
-	next := Round{Commit: commit, Number: r.Number + 1, Open: r.Blockers()}
-	for _, lens := range cfg.Lenses {
-		at := slices.IndexFunc(calls, func(c item.Call) bool { return c.Input == commit && c.Lens == lens })
-		if at < 0 {
-			next.Missing = append(next.Missing, lens)
-			continue
+// Of is the round for commit. A blocker is carried from round to round until a
+// lens that raised it reports it resolved, or a person dismisses it.
+func Of(commit string, h item.History, cfg config.Review) Round {
+	var round Round
+	for _, scope := range h.Scopes {
+		if round = round.next(scope.Commit, &scope, h, cfg); scope.Commit == commit {
+			return round
 		}
-		next.Answers = append(next.Answers, calls[at])
-		for _, found := range calls[at].Review.Findings {
-			if found.Confidence >= cfg.Confidence {
-				next.add(Finding{Finding: found, ID: id(found), Lenses: []string{lens}})
-			}
+	}
+	return round.next(commit, nil, h, cfg)
+}
+
+func (r Round) next(commit string, scope *item.Scope, h item.History, cfg config.Review) Round {
+	next := Round{
+		Commit: commit, Number: r.Number + 1, Scope: scope, Since: r.Since, Open: r.Blockers(),
+		Fixed: slices.Clone(r.Fixed), Dismissed: slices.Clone(r.Dismissed), Criteria: r.Criteria, Unread: r.Unread,
+	}
+	if r.Complete() {
+		next.Since = r.Commit
+	}
+	if scope != nil {
+		next.Unread = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Unread, scope.Unread))))
+		for _, lens := range scope.Lenses {
+			next.hear(lens, h.Reviews, cfg)
 		}
 	}
 	for _, open := range next.Open {
 		next.carry(open)
 	}
+	next.Findings = slices.DeleteFunc(next.Findings, func(f Finding) bool {
+		// Reworded or moved, a dismissed finding is still the same one.
+		returned := slices.ContainsFunc(next.Dismissed, func(d Finding) bool { return d.Path == f.Path && alike(d.Title, f.Title) && !f.Earlier })
+		if !returned && slices.Contains(h.Dismissed, f.ID) {
+			next.Dismissed = append(next.Dismissed, f)
+			return true
+		}
+		return returned
+	})
 	slices.SortStableFunc(next.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(rank(a.Severity), rank(b.Severity)), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})
 	return next
 }
 
+// hear takes in one lens's answer.
+func (r *Round) hear(lens string, calls []item.Call, cfg config.Review) {
+	at := slices.IndexFunc(calls, func(c item.Call) bool { return c.Input == r.Commit && c.Lens == lens })
+	if at < 0 {
+		r.Missing = append(r.Missing, lens)
+		return
+	}
+	answer := calls[at].Review
+	r.Answers = append(r.Answers, calls[at])
+	objects := slices.ContainsFunc(r.Open, func(f Finding) bool {
+		return slices.Contains(f.Lenses, lens) && !slices.Contains(answer.Resolved, f.ID)
+	})
+	for _, found := range answer.Findings {
+		if found.Confidence >= cfg.Confidence {
+			r.add(found, lens)
+			objects = objects || found.Severity != item.Minor
+		}
+	}
+	if lens != Compliance || len(answer.Criteria) == 0 {
+		return
+	}
+	r.Criteria = answer.Criteria
+	// A criterion that is missed blocks, even if the lens forgot to say so.
+	for _, c := range answer.Criteria {
+		if c.Grade == item.Missed && !objects {
+			r.add(item.Finding{Title: "Missed: " + c.Criterion, Body: c.Note, Severity: item.Major, Confidence: 100}, lens)
+		}
+	}
+}
+
 // add keeps the gravest, then the surest, of findings that say the same.
-func (r *Round) add(found Finding) {
+func (r *Round) add(found item.Finding, lens string) {
 	for i, known := range r.Findings {
-		if known.Path != found.Path || known.Line != found.Line || !alike(known.Title, found.Title) {
+		if known.Path != found.Path || known.Line != found.Line || !alike(known.Title, found.Title) || found.Line == 0 && slices.Contains(known.Lenses, lens) {
 			continue
 		}
 		if cmp.Or(cmp.Compare(rank(found.Severity), rank(known.Severity)), cmp.Compare(known.Confidence, found.Confidence)) < 0 {
-			r.Findings[i].Finding = found.Finding
+			r.Findings[i].Finding = found
 		}
-		if !slices.Contains(known.Lenses, found.Lenses[0]) {
-			r.Findings[i].Lenses = append(known.Lenses, found.Lenses[0])
+		if !slices.Contains(known.Lenses, lens) {
+			r.Findings[i].Lenses = append(known.Lenses, lens)
 		}
 		return
 	}
 	// The same words on another line are another finding, with its own id.
-	for stem, n := found.ID, 2; r.has(found.ID); n++ {
-		found.ID = fmt.Sprintf("%s-%d", stem, n)
+	sum := sha256.Sum256(fmt.Append(nil, found.Path, text.Words(found.Title)))
+	stem := fmt.Sprintf("F%x", sum[:3])
+	id := stem
+	for n := 2; r.Has(id); n++ {
+		id = fmt.Sprintf("%s-%d", stem, n)
 	}
-	r.Findings = append(r.Findings, found)
+	r.Findings = append(r.Findings, Finding{Finding: found, ID: id, Lenses: []string{lens}})
 }
 
-func (r *Round) has(id string) bool {
+// Has reports whether a finding stands.
+func (r Round) Has(id string) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id })
 }
 
@@ -126,7 +181,7 @@ func (r *Round) carry(open Finding) {
 			r.Findings[again].Severity = open.Severity
 		}
 	case r.resolves(open):
-		r.Resolved = append(r.Resolved, open)
+		r.Resolved, r.Fixed = append(r.Resolved, open), append(r.Fixed, open)
 	default:
 		open.Earlier = true
 		r.Findings = append(r.Findings, open)
@@ -137,16 +192,9 @@ func (r *Round) carry(open Finding) {
 // once none of those is in use.
 func (r *Round) resolves(open Finding) bool {
 	raised := func(lens string) bool { return slices.Contains(open.Lenses, lens) }
-	orphan := !slices.ContainsFunc(r.Missing, raised) &&
-		!slices.ContainsFunc(r.Answers, func(c item.Call) bool { return raised(c.Lens) })
 	return slices.ContainsFunc(r.Answers, func(c item.Call) bool {
-		return (orphan || raised(c.Lens)) && slices.Contains(c.Review.Resolved, open.ID)
+		return (raised(c.Lens) || !slices.ContainsFunc(r.Scope.Lenses, raised)) && slices.Contains(c.Review.Resolved, open.ID)
 	})
-}
-
-func id(f item.Finding) string {
-	sum := sha256.Sum256([]byte(f.Path + "\x00" + strings.Join(words(f.Title), " ")))
-	return fmt.Sprintf("F%x", sum[:3])
 }
 
 func rank(severity item.Severity) int {
@@ -155,7 +203,7 @@ func rank(severity item.Severity) int {
 
 // alike reports whether most words of the shorter title are in the longer.
 func alike(a, b string) bool {
-	short, long := words(a), words(b)
+	short, long := text.Words(a), text.Words(b)
 	if len(short) > len(long) {
 		short, long = long, short
 	}
@@ -165,9 +213,5 @@ func alike(a, b string) bool {
 			shared++
 		}
 	}
-	return shared*3 >= len(short)*2
-}
-
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return shared*4 >= len(short)*3
 }

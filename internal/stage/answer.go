@@ -43,6 +43,7 @@ func schemaOf(stage config.Stage) (*jsonschema.Schema, error) {
 		reflect.TypeFor[item.Route]():    enum("quick", "medium", "large"),
 		reflect.TypeFor[item.Kind]():     enum("feature", "bug", "improvement", "chore"),
 		reflect.TypeFor[item.Size]():     enum("xs", "s", "m", "l", "xl"),
+		reflect.TypeFor[item.Grade]():    enum("met", "partial", "missed", "drifted"),
 		reflect.TypeFor[item.Severity](): enum("critical", "major", "minor"),
 	}}
 	schema, err := jsonschema.ForType(map[config.Stage]reflect.Type{
@@ -118,6 +119,8 @@ func clean(value any, schema *jsonschema.Schema, scanner *secret.Scanner) any {
 		for key, field := range value {
 			if known := schema.Properties[key]; known == nil || (field == nil || field == "") && !slices.Contains(schema.Required, key) {
 				delete(value, key)
+			} else if code, ok := field.(string); ok && key == "suggestion" {
+				value[key] = scanner.Redact(strings.TrimRight(code, "\n"))
 			} else {
 				value[key] = clean(field, known, scanner)
 			}

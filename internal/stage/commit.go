@@ -61,8 +61,13 @@ func (j *Job) message(authored *item.Authored) string {
 // importChange commits the agent's files. Without an answer it gives nil if
 // there is nothing new to save.
 func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, authored *item.Authored, final bool) (*item.Change, error) {
-	mirror := j.runner.Mirror
 	tree, withheld, err := checkout.Import(ctx, j.runner.Scanner, final)
+	if j.work.Brief.Conflict != nil && err == nil {
+		if authored == nil {
+			return nil, nil
+		}
+		return j.resolution(ctx, tree, withheld)
+	}
 	if err == nil {
 		tree, err = j.ship(ctx, tree)
 	}
@@ -76,10 +81,10 @@ func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, au
 	change.Withheld = withheld
 	// The guard reads git's own list of what would be published, and people's
 	// commits before it are theirs to answer for.
-	changes, err := mirror.Changes(ctx, change.Parent, change.Commit)
-	for _, c := range changes {
-		if j.runner.Config.IsProtected(c.Path) {
-			change.Protected = append(change.Protected, c.Path)
+	paths, err := j.runner.paths(ctx, change.Parent, change.Commit)
+	for _, path := range paths {
+		if j.runner.Config.IsProtected(path) {
+			change.Protected = append(change.Protected, path)
 		}
 	}
 	return change, err

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,6 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
-	"github.com/andon/andon/internal/review"
 	"github.com/andon/andon/internal/sandbox"
 	"github.com/andon/andon/internal/text"
 	"github.com/andon/andon/internal/verify"
@@ -41,6 +41,7 @@ type Job struct {
 	place    sandbox.Place
 	briefing briefing
 	schema   *jsonschema.Schema
+	panel    panel
 
 	mu       sync.Mutex
 	checkout *workspace.Checkout
@@ -50,7 +51,10 @@ type Job struct {
 
 // Job prepares a step. Prompts and instructions are read at the commit rules.
 func (r *Runner) Job(work flow.Work, rules string, progress func(Progress)) *Job {
-	return &Job{runner: r, work: work, rules: rules, progress: progress, calls: slices.Clone(work.Calls), costs: make([]float64, len(work.Calls))}
+	return &Job{
+		runner: r, work: work, rules: rules, progress: progress, panel: panel{answering: make(chan struct{})},
+		calls: slices.Clone(work.Calls), costs: make([]float64, len(work.Calls)),
+	}
 }
 
 // Run runs the calls in parallel. It cannot fail: whatever goes wrong is the
@@ -64,6 +68,10 @@ func (j *Job) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	for i, call := range j.work.Calls {
 		running.Go(func() {
+			if i == 0 {
+				defer j.panel.begin()
+			}
+			j.panel.await(ctx, j.work.Calls, i, j.runner.Config.AgentFor(call.Stage).Engine)
 			began, failure := time.Now(), err
 			if failure == nil {
 				failure = j.runner.logged(j.work.Brief.Issue, strings.TrimSuffix(string(call.Stage)+"-"+call.Lens, "-"), func(log io.Writer) error {
@@ -115,6 +123,19 @@ func (j *Job) prepare(ctx context.Context) (checkout *workspace.Checkout, err er
 	if j.briefing, err = r.brief(ctx, j.work, j.rules); err != nil {
 		return nil, err
 	}
+	if j.work.Stage == config.StageReview {
+		if j.panel.lenses, err = r.lenses(ctx, j.rules); err != nil {
+			return nil, err
+		}
+		if j.panel.whole, err = r.diff(ctx, j.work.Base, j.work.Checkout); err != nil {
+			return nil, err
+		}
+	}
+	if conflict := j.work.Brief.Conflict; conflict != nil {
+		if j.work.Checkout, _, err = r.merge(ctx, j.work.Head, conflict.Onto, j.work.Brief.Ships); err != nil {
+			return nil, err
+		}
+	}
 	if checkout, j.place, err = r.open(ctx, j.work.Brief.Issue, j.work.Checkout); err != nil {
 		return nil, err
 	}
@@ -156,8 +177,12 @@ func (e *setupError) Error() string {
 // call runs the agent and takes in its answer and its files.
 func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) error {
 	settings := j.runner.Config.AgentFor(call.Stage)
-	settings.BudgetUSD = call.ReservedUSD
-	prompt, err := j.briefing.prompt(call.Lens)
+	lens := j.panel.lens(call.Lens)
+	settings.BudgetUSD, settings.Model = call.ReservedUSD, cmp.Or(lens.Model, settings.Model)
+	if call.Lens != "" && lens.question == "" {
+		return errors.New("this lens is no longer configured")
+	}
+	prompt, err := j.briefing.prompt(lens)
 	if err != nil {
 		return err
 	}
@@ -200,6 +225,9 @@ func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) e
 }
 
 func (j *Job) report(i int, p agent.Progress) {
+	if i == 0 && p.CostUSD > 0 {
+		j.panel.begin()
+	}
 	j.mu.Lock()
 	j.costs[i] = max(j.costs[i], p.CostUSD)
 	var total float64
@@ -232,8 +260,8 @@ func (j *Job) accept(ctx context.Context, call *item.Call, raw json.RawMessage) 
 		if err != nil {
 			return malformed(err)
 		}
-		answer.Findings = review.Anchor(answer.Findings, j.place.Dir, j.briefing.Diff)
-		call.Review, call.Unread = answer, j.briefing.Diff.Omitted
+		j.panel.judge(answer, call.Lens, j.place.Dir)
+		call.Review = answer
 	case config.StageImplement:
 		authored, err := decode[item.Authored](raw, j.schema, scanner)
 		if err != nil {

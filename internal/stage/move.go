@@ -1,40 +1,69 @@
 package stage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
 )
 
-// Update merges the base into a head. A conflict is an entry too.
+const mergeMessage = "chore: merge the base branch\n"
+
+// Update merges the base into a head, or finds what conflicts.
 func (r *Runner) Update(ctx context.Context, step flow.Update) (item.Entry, error) {
 	move := &item.Move{Phase: step.Phase, Commit: step.Head, Base: step.Onto}
 	if included, err := r.Mirror.IsAncestor(ctx, step.Onto, step.Head); included || err != nil {
 		return item.Entry{Move: move}, err
 	}
-	tree, conflicts, err := r.Mirror.MergeTree(ctx, step.Head, step.Onto)
+	merged, conflicts, err := r.merge(ctx, step.Head, step.Onto, step.Ships)
+	if len(conflicts) > 0 {
+		return item.Entry{Conflict: &item.Conflict{Phase: step.Phase, Onto: step.Onto, Files: conflicts}}, err
+	}
+	move.Commit = merged
+	return item.Entry{Move: move}, err
+}
+
+// merge makes a merge commit, with markers in the files that conflict.
+func (r *Runner) merge(ctx context.Context, head, onto string, ships []string) (commit string, conflicts []string, err error) {
+	tree, all, err := r.Mirror.MergeTree(ctx, head, onto)
 	if err != nil {
-		return item.Entry{}, err
+		return "", nil, err
 	}
 	var documents []string
-	conflicts = slices.DeleteFunc(conflicts, func(path string) bool {
-		if slices.Contains(step.Ships, path) {
+	for _, path := range all {
+		if slices.Contains(ships, path) {
 			documents = append(documents, path)
+		} else {
+			conflicts = append(conflicts, path)
 		}
-		return slices.Contains(step.Ships, path)
-	})
-	if tree, err = r.stamp(ctx, tree, step.Onto, documents); err != nil {
-		return item.Entry{}, err
 	}
-	if len(conflicts) > 0 {
-		return item.Entry{Refusal: &item.Refusal{Kind: item.RefusedConflict, Reason: strings.Join(conflicts, "\n")}}, nil
+	if tree, err = r.stamp(ctx, tree, onto, documents); err != nil {
+		return "", nil, err
 	}
-	move.Commit, err = r.Mirror.Commit(ctx, tree, "chore: merge the base branch\n", step.Head, step.Onto)
-	return item.Entry{Move: move}, err
+	commit, err = r.Mirror.Commit(ctx, tree, mergeMessage, head, onto)
+	return commit, conflicts, err
+}
+
+// resolution makes the agent's files the merge commit. One that leaves markers
+// or oversteps counts as no change, since a merge cannot be amended away.
+func (j *Job) resolution(ctx context.Context, tree string, withheld []string) (*item.Change, error) {
+	r, work := j.runner, j.work
+	unchanged := &item.Change{Commit: work.Head, Parent: work.Parent, Base: work.Base}
+	edited, err := r.paths(ctx, work.Checkout, tree)
+	if err != nil || len(withheld) > 0 || len(edited) == 0 || slices.ContainsFunc(edited, r.Config.IsProtected) {
+		return unchanged, err
+	}
+	for _, path := range work.Brief.Conflict.Files {
+		content, err := r.Mirror.Read(ctx, tree+":"+path)
+		if err != nil || bytes.Contains(content[0], []byte("<<<<<<< "+work.Head)) || bytes.Contains(content[0], []byte(">>>>>>> "+work.Brief.Conflict.Onto)) {
+			return unchanged, err
+		}
+	}
+	commit, err := r.Mirror.Commit(ctx, tree, mergeMessage, work.Head, work.Brief.Conflict.Onto)
+	return &item.Change{Commit: commit, Parent: commit, Base: work.Brief.Conflict.Onto}, err
 }
 
 // Adopt takes a person's head for ours. Where our unpublished work conflicts

@@ -38,6 +38,21 @@ var briefs = sync.OnceValue(func() *template.Template {
 			}
 			return strings.Join(lines, "\n")
 		},
+		"concerns": func(concerns []item.Concern) string {
+			var lines []string
+			for _, concern := range concerns {
+				lines = append(lines, fmt.Sprintf("%s in %s %s", concern.Kind, concern.Path, concern.Detail))
+			}
+			return strings.Join(lines, "\n")
+		},
+		"titles": func(findings []review.Finding) string {
+			var lines []string
+			for _, finding := range findings {
+				lines = append(lines, finding.Path+": "+finding.Title)
+			}
+			return strings.Join(lines, "\n")
+		},
+		"proposal": func(f review.Finding) string { return review.WithSuggestion(f.Finding) },
 		"triage": func(t item.Triage) string {
 			if t.Cause == nil {
 				return t.Summary
@@ -56,8 +71,10 @@ type briefing struct {
 	Checks             []string
 	// Current is the document being revised, and Template the form of a new one.
 	Current, Template string
-	Diff              review.Diff
-	Lens, Question    string
+	// Partial means that Diff is only what changed since the last review.
+	Diff           review.Shown
+	Partial        bool
+	Lens, Question string
 
 	system string
 }
@@ -90,29 +107,31 @@ func (r *Runner) brief(ctx context.Context, work flow.Work, rules string) (brief
 		}
 		b.Current, err = readOr(r.Mirror.FS(ctx, work.Checkout), work.Brief.Document, "")
 	case work.Stage == config.StageReview:
-		var diff []byte
-		if diff, err = r.Mirror.Diff(ctx, work.Base, work.Checkout); err != nil {
+		from, err := r.lastReviewed(ctx, work.Brief.Since, work.Base)
+		if err != nil {
 			return b, err
 		}
-		if b.Diff, err = review.ParseDiff(diff); err != nil {
+		diff, err := r.diff(ctx, from, work.Checkout)
+		if err != nil {
 			return b, err
 		}
+		b.Diff, b.Partial = diff.Show(), from != work.Base
 		// The lenses differ only after the system prompt, so that the provider
 		// can cache the diff for all of them.
-		var change string
-		change, err = b.fill("change")
+		change, err := b.fill("change")
 		b.system += "\n# The change\n\n" + change
+		return b, err
 	}
 	return b, err
 }
 
 // prompt is the part that belongs to one call.
-func (b briefing) prompt(lens string) (string, error) {
+func (b briefing) prompt(l lens) (string, error) {
 	switch b.Stage {
 	case config.StageTriage:
 		return b.fill("triage")
 	case config.StageReview:
-		b.Lens, b.Question = lens, builtInText("prompts/lenses/"+lens+".md")
+		b.Lens, b.Question = l.name, l.question
 		return b.fill("review")
 	default:
 		return b.fill("author")

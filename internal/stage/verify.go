@@ -3,41 +3,97 @@ package stage
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
 	"github.com/andon/andon/internal/text"
 	"github.com/andon/andon/internal/verify"
 )
 
-// maxHosts bounds how many refused hosts one call or run reports.
-const maxHosts = 10
+// These bound what one call or run of the checks adds to the ledger.
+const (
+	maxHosts    = 10
+	maxConcerns = 100
+)
 
-// Verify runs the project's checks on a clean checkout.
+// Verify runs the project's checks on a clean checkout, and gathers what else
+// code can say about the change.
 func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, progress func(Progress)) (item.Verification, error) {
-	result := item.Verification{Commit: step.Commit}
 	plan := r.plan(ctx, step.Base, step.Commit)
+	result, err := r.check(ctx, issue, step.Commit, plan, "verify", progress)
+	if err != nil || step.Commit == step.Base {
+		return result, err
+	}
+	diff, err := r.diff(ctx, step.Base, step.Commit)
+	if err != nil {
+		return result, err
+	}
+	concerns := diff.Concerns(plan.Checks)
+	for _, concern := range concerns[:min(len(concerns), maxConcerns)] {
+		concern.Detail = text.Line(r.Scanner.Redact(concern.Detail), 120)
+		result.Concerns = append(result.Concerns, concern)
+	}
+	if step.Prove && len(result.Checks) > 0 && result.Failure() == nil {
+		result.Proof, err = r.prove(ctx, issue, step, plan, progress)
+	}
+	return result, err
+}
+
+func (r *Runner) check(ctx context.Context, issue int, commit string, plan verify.Plan, name string, progress func(Progress)) (item.Verification, error) {
+	result := item.Verification{Commit: commit}
 	if len(plan.Checks) == 0 {
 		// A read that was cut short must not pass for a project with no checks.
 		return result, ctx.Err()
 	}
-	checkout, place, err := r.open(ctx, issue, step.Commit)
+	checkout, place, err := r.open(ctx, issue, commit)
 	if err != nil {
 		return result, err
 	}
 	defer checkout.Close()
-	err = r.logged(issue, "verify", func(log io.Writer) (err error) {
+	err = r.logged(issue, name, func(log io.Writer) (err error) {
 		result, err = r.Verifier.Verify(ctx, plan, place, log, func(command string) {
 			progress(Progress{Doing: text.Line(r.Scanner.Redact(command), 120)})
 		})
 		return err
 	})
-	result.Commit, result.RefusedHosts = step.Commit, r.hosts(result.RefusedHosts)
+	result.Commit, result.RefusedHosts = commit, r.hosts(result.RefusedHosts)
 	for i := range result.Checks {
 		check := &result.Checks[i]
 		check.Command, check.Output = r.Scanner.Redact(check.Command), r.Scanner.Redact(check.Output)
 	}
 	return result, err
+}
+
+// prove runs the checks on the base with only the change's tests added. Tests
+// that pass there too say nothing about the change.
+func (r *Runner) prove(ctx context.Context, issue int, step flow.Verify, plan verify.Plan, progress func(Progress)) (*item.Proof, error) {
+	changes, err := r.Mirror.Changes(ctx, step.Base, step.Commit)
+	if err != nil {
+		return nil, err
+	}
+	var tests []git.File
+	for _, change := range changes {
+		if review.IsTest(change.Path) && change.NewBlob != "" {
+			tests = append(tests, git.File{Path: change.Path, Blob: change.NewBlob, Mode: change.NewMode})
+		}
+	}
+	if len(tests) == 0 || !slices.ContainsFunc(changes, func(c git.Change) bool { return !review.IsTest(c.Path) }) {
+		return nil, nil
+	}
+	mixed, err := r.Mirror.CommitFiles(ctx, step.Base, "The base, with the change's tests\n", tests...)
+	if err != nil {
+		return nil, err
+	}
+	plan.Setup = r.plan(ctx, step.Base, step.Base).Setup
+	result, err := r.check(ctx, issue, mixed, plan, "tests-on-base", progress)
+	failure := result.Failure()
+	if err != nil || failure != nil && failure.Setup {
+		return nil, err
+	}
+	return &item.Proof{TestFiles: len(tests), FailOnBase: failure != nil}, nil
 }
 
 // plan takes the checks from the base, so that a change cannot remove its own.
@@ -61,3 +117,6 @@ func (r *Runner) hosts(refused []string) []string {
 	}
 	return hosts
 }
+
+// Excerpt is the part of a CI log that tells why it failed.
+func (r *Runner) Excerpt(log string) string { return r.Scanner.Redact(verify.Excerpt(log)) }

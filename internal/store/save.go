@@ -44,12 +44,14 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 		if err != nil {
 			return v, err
 		}
-		if fresh.Version(issue) != v.Version(issue) {
+		if !fresh.sameLedger(v, issue) {
 			return fresh, ErrStale
 		}
 		v = fresh
 	}
 	faults := 0
+	// An earlier try can land after it has been given up.
+	var tried []git.RefMove
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		next, moves, err := s.prepare(ctx, v, update)
 		if err != nil {
@@ -60,7 +62,14 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 			v = next
 			return struct{}{}, nil
 		}
-		fresh, err := s.Fetch(ctx, v.Scope)
+		tried = append(tried, moves[0])
+		// Having no live ledger looks the same before the start and after the end.
+		scope := v.Scope
+		scope.Archive = scope.Archive || v.Version(issue) == ""
+		fresh, err := s.Fetch(ctx, scope)
+		if err == nil {
+			err = s.Load(ctx, fresh, []int{issue})
+		}
 		if err != nil {
 			return struct{}{}, backoff.Permanent(errors.Join(explain(pushing), err))
 		}
@@ -71,9 +80,9 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 			}
 			return moved(m) && m.Ref != archiveRef
 		}
-		outdated := slices.ContainsFunc(moves, outdates) || fresh.Version(issue) != v.Version(issue)
+		outdated := slices.ContainsFunc(moves, outdates) || !fresh.sameLedger(v, issue)
 		v = fresh
-		switch landed, err := s.landed(ctx, fresh, moves[0]); {
+		switch landed, err := s.landed(ctx, fresh, tried); {
 		case err != nil:
 			return struct{}{}, backoff.Permanent(err)
 		case landed:
@@ -93,11 +102,21 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 
 // landed reports whether a push whose answer was lost took effect. Its commit
 // has a nonce, so nobody else can have made the same one.
-func (s *Store) landed(ctx context.Context, v *View, move git.RefMove) (bool, error) {
-	if v.refs[move.Ref] == "" {
-		return false, nil
+func (s *Store) landed(ctx context.Context, v *View, tried []git.RefMove) (bool, error) {
+	for _, move := range tried {
+		if v.refs[move.Ref] == "" {
+			continue
+		}
+		if in, err := s.mirror.IsAncestor(ctx, move.New, v.refs[move.Ref]); in || err != nil {
+			return in, err
+		}
 	}
-	return s.mirror.IsAncestor(ctx, move.New, v.refs[move.Ref])
+	return false, nil
+}
+
+// sameLedger reports whether two views have the same ledger for an issue, live or archived.
+func (v *View) sameLedger(other *View, issue int) bool {
+	return v.Version(issue) == other.Version(issue) && len(v.Issue(issue).Ledger.Journal) == len(other.Issue(issue).Ledger.Journal)
 }
 
 // prepare makes the commits of an update. The first move is always a new commit.

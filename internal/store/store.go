@@ -46,8 +46,8 @@ func New(mirror *git.Mirror) *Store { return &Store{mirror: mirror} }
 type Scope struct {
 	// Issue is 0 for all of them.
 	Issue int
-	// Bases are branches that are needed besides the default one.
-	Bases   []string
+	// Refs are needed besides the default branch and Andon's own.
+	Refs    []string
 	Archive bool
 }
 
@@ -74,6 +74,12 @@ func (v *View) Default() string { return v.refs[git.DefaultTip] }
 
 // Branch is the tip of a branch within the scope, or "".
 func (v *View) Branch(name string) string { return v.refs[heads+name] }
+
+// Ref is the commit of any ref within the scope, or "".
+func (v *View) Ref(name string) string { return v.refs[name] }
+
+// BranchRef is the full name of a branch.
+func BranchRef(branch string) string { return heads + branch }
 
 // Version changes whenever an issue's live ledger does.
 func (v *View) Version(issue int) string { return v.refs[liveRef(issue)] }
@@ -113,9 +119,7 @@ func (s *Store) Fetch(ctx context.Context, scope Scope) (*View, error) {
 			prefixes = append(prefixes, heads+phase.BranchStem(scope.Issue))
 		}
 	}
-	for _, base := range scope.Bases {
-		prefixes = append(prefixes, heads+base)
-	}
+	prefixes = append(prefixes, scope.Refs...)
 	if scope.Archive {
 		prefixes = append(prefixes, archiveRef)
 	}

@@ -3,6 +3,7 @@ package text
 import (
 	"iter"
 	"strings"
+	"unicode"
 )
 
 // Prose yields each line of a document, and whether it lies outside fenced code.
@@ -37,4 +38,20 @@ func Tasks(markdown string) iter.Seq2[string, bool] {
 			}
 		}
 	}
+}
+
+// Words is the letters and digits of a text, in lower case, a word at a time.
+func Words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// FrontMatter splits a document into the lines between its opening rules, if
+// it has them, and the rest.
+func FrontMatter(document string) (matter, body string) {
+	rest, opened := strings.CutPrefix(strings.ReplaceAll(document, "\r\n", "\n"), "---\n")
+	matter, body, closed := strings.Cut("\n"+rest+"\n", "\n---\n")
+	if !opened || !closed {
+		return "", document
+	}
+	return strings.TrimPrefix(matter+"\n", "\n"), strings.TrimSuffix(body, "\n")
 }

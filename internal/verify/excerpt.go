@@ -3,6 +3,8 @@ package verify
 import (
 	"fmt"
 	"strings"
+
+	"github.com/andon/andon/internal/sandbox"
 )
 
 const (
@@ -71,3 +73,19 @@ func (e *excerpt) text() string {
 }
 
 func gap(lines int) string { return fmt.Sprintf("[… %d more]\n", lines) }
+
+// Excerpt is the part of another CI system's log that tells why it failed.
+func Excerpt(log string) string {
+	digest := &digest{}
+	lines := &lineWriter{clean: newCleaner(sandbox.Place{}, nil), each: func(line string) {
+		// Hosted runners start each line with the time, and clean up at length after a failure.
+		if stamp, rest, _ := strings.Cut(line, " "); len(stamp) > 19 && stamp[10] == 'T' && strings.HasSuffix(stamp, "Z") {
+			line = rest
+		}
+		digest.add(line)
+	}}
+	log, _, _ = strings.Cut(log, " Post job cleanup.")
+	_, _ = lines.Write([]byte(log))
+	lines.flush()
+	return digest.excerpt.text()
+}

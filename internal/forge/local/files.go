@@ -23,11 +23,13 @@ import (
 // package forge, which are free to change.
 
 type storedIssue struct {
-	Title    string          `json:"title"`
-	Body     string          `json:"body"`
-	Author   string          `json:"author"`
-	Opened   time.Time       `json:"opened"`
-	Closed   bool            `json:"closed,omitempty"`
+	Title  string    `json:"title"`
+	Body   string    `json:"body"`
+	Author string    `json:"author"`
+	Opened time.Time `json:"opened"`
+	Closed bool      `json:"closed,omitempty"`
+	// Pull is set if the number stands for a branch that was submitted for review.
+	Pull     int             `json:"pull,omitempty"`
 	Labels   labelLog        `json:"label_events,omitempty"`
 	Comments []storedComment `json:"comments,omitempty"`
 }

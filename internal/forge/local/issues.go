@@ -36,6 +36,11 @@ func (f *Forge) Issues(ctx context.Context, queries []forge.IssueQuery) (forge.R
 			}
 			issue.Pulls = append(issue.Pulls, pulls...)
 		}
+		if stored.Pull != 0 {
+			if issue, err = f.submitted(ctx, issue, stored.Pull, refs); err != nil {
+				return repo, nil, err
+			}
+		}
 		slices.SortFunc(issue.Pulls, func(a, b forge.Pull) int { return a.Number - b.Number })
 		issues = append(issues, issue)
 	}
@@ -64,7 +69,7 @@ func (s storedComment) comment() forge.Comment {
 func (f *Forge) Candidates(_ context.Context, labels []string, since time.Time) ([]int, error) {
 	var found []int
 	err := f.each(func(number int, issue storedIssue) {
-		if !issue.Closed && (slices.ContainsFunc(labels, issue.Labels.has) || !since.IsZero() && !issue.Opened.Before(since)) {
+		if !issue.Closed && issue.Pull == 0 && (slices.ContainsFunc(labels, issue.Labels.has) || !since.IsZero() && !issue.Opened.Before(since)) {
 			found = append(found, number)
 		}
 	})

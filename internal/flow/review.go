@@ -1,0 +1,174 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
+)
+
+func (d *decider) round() review.Round {
+	return review.Of(d.h.Work(item.Implementation).Origin, d.h, d.cfg.Review)
+}
+
+func (d *decider) review(w *item.Work, checked bool) Decision {
+	round, skipped := d.round(), d.labelHeld(labelSkipReview)
+	if round.Scope == nil && !skipped {
+		return working(InReview, "Working out what to review.", d.scope(w, round))
+	}
+	evidence := Verified
+	if skipped || round.Passed() {
+		evidence = Complete
+	}
+	steps := d.publish(item.Implementation, evidence)
+	// Where there are no checks nothing was verified, and no status says otherwise.
+	if checked {
+		steps = append(steps, d.status(forge.Check{Name: VerifyStatus, State: forge.CheckPassed, Description: "The project's checks passed"})...)
+	}
+	if skipped {
+		steps = append(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckPassed, Description: "Skipped by a maintainer"})...)
+		return d.atGate(item.Implementation, steps)
+	}
+	if held, ok := d.holdForeign(round); ok {
+		return held.after(steps...)
+	}
+	if !round.Complete() {
+		return d.runLenses(w, round).after(steps...)
+	}
+	// The review comes first, so that a pull request is never ready without it.
+	steps = slices.Concat(d.postReview(w, round), d.resolveThreads(w, round), steps)
+	if round.Passed() {
+		return d.atGate(item.Implementation, slices.Concat(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckPassed, Description: "No blocking findings"})))
+	}
+	blockers := Count(len(round.Blockers()), "blocking finding")
+	return d.fix(w, round, blockers).after(slices.Concat(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckFailed, Description: blockers}))...)
+}
+
+func (d *decider) scope(w *item.Work, round review.Round) Scope {
+	step := Scope{Commit: w.Origin, Head: w.Head, Base: w.Base, Since: round.Since}
+	for _, open := range round.Open {
+		step.Concerned = append(step.Concerned, open.Lenses...)
+	}
+	if round.Unmet() || len(d.h.Verifications[w.Head].Concerns) > 0 {
+		step.Concerned = append(step.Concerned, review.Compliance)
+	}
+	// It is a fix if repairs alone lead from the last reviewed commit to this one.
+	commit := w.Origin
+	for _, call := range slices.Backward(w.Calls) {
+		if commit == round.Since || call.Change.Commit != commit || call.Reason == "" || call.Reason == item.ForRequest {
+			break
+		}
+		commit = call.Input
+	}
+	step.Fix = commit == round.Since
+	return step
+}
+
+func (d *decider) runLenses(w *item.Work, round review.Round) Decision {
+	work := Work{
+		Stage: config.StageReview, Checkout: w.Head, Base: w.Base,
+		Brief: d.brief(item.Implementation, Brief{
+			Since: round.Scope.Since, Findings: round.Open, Fixed: round.Fixed, Dismissed: round.Dismissed,
+			Concerns: d.h.Verifications[w.Head].Concerns,
+		}),
+	}
+	// A lens that is tried again must be asked what the others were.
+	work.Brief.Fixed = work.Brief.Fixed[:len(round.Fixed)-len(round.Resolved)]
+	for _, lens := range round.Missing {
+		work.Calls = append(work.Calls, item.Call{Lens: lens, Input: w.Origin})
+	}
+	return d.spend(InReview, fmt.Sprintf("Reviewing the change (round %d).", round.Number), work)
+}
+
+func (d *decider) fix(w *item.Work, round review.Round, blockers string) Decision {
+	fixes := w.Repairs[item.ForFindings]
+	switch {
+	case d.foreign() && d.pull(item.Implementation).Fork:
+		return waiting(ReviewStuck, "The review has "+blockers+". Each push is reviewed again.", item.Dismiss, "set one aside")
+	case d.foreign():
+		return waiting(ReviewStuck, "The review has "+blockers+". Each push is reviewed again.", item.Revise, "have Andon fix them")
+	case w.Idle == item.ForFindings:
+		return waiting(ReviewStuck, "The review has "+blockers+", and the last fix round changed nothing.", item.Revise, "say how to settle them").
+			withDetail(w.Calls[len(w.Calls)-1].Authored.Summary)
+	case fixes >= d.cfg.Review.MaxRounds:
+		return waiting(ReviewStuck, fmt.Sprintf("The review still has %s after %s.", blockers, Count(fixes, "fix round")), item.Revise, "say how to settle them")
+	}
+	why := fmt.Sprintf("Fixing %s (round %d of %d).", blockers, fixes+1, d.cfg.Review.MaxRounds)
+	return d.author(item.Implementation, item.ForFindings, why, Brief{Findings: round.Blockers()})
+}
+
+// postReview posts a round once its commit is on show. It posts it again only
+// to lift its own block, when a person has dismissed what it rested on.
+func (d *decider) postReview(w *item.Work, round review.Round) []Step {
+	pull := d.pull(item.Implementation)
+	if pull == nil || w.Head != w.Published {
+		return nil
+	}
+	step := Review{Pull: pull.Number, Commit: w.Head, Round: round, Verdict: forge.Commented, Unlinked: d.unlinked()}
+	// On someone else's pull request an approval could stand in for a maintainer's.
+	if d.s.Reviewer != "" && d.s.Reviewer != pull.Author.Login && !d.foreign() {
+		step.Verdict = map[bool]forge.Verdict{true: forge.Approved, false: forge.ChangesRequested}[round.Passed()]
+	}
+	var last forge.Verdict
+	for _, posted := range pull.Reviews {
+		if marker := item.FindMarker(posted.Body); d.s.Ours(d.l, posted.Author) && marker.Kind == item.MarkReview {
+			step.Again, last = step.Again || marker.Stamp == round.Commit, posted.Verdict
+		}
+	}
+	if step.Again && (last != forge.ChangesRequested || step.Verdict != forge.Approved) {
+		return nil
+	}
+	return []Step{step}
+}
+
+// findingOf is the id of the finding that a thread is about, or "" if the
+// thread is not Andon's or Andon has had the last word in it.
+func (d *decider) findingOf(thread forge.Thread) string {
+	if marker := item.FindMarker(thread.First.Body); marker.Kind == item.MarkFinding && d.s.Ours(d.l, thread.First.Author) &&
+		(item.FindMarker(thread.Last.Body).Kind != item.MarkSettled || !d.s.Ours(d.l, thread.Last.Author)) {
+		return marker.Stamp
+	}
+	return ""
+}
+
+func (d *decider) resolveThreads(w *item.Work, round review.Round) []Step {
+	pull := d.pull(item.Implementation)
+	if pull == nil || w.Head != w.Published {
+		return nil
+	}
+	step := Resolve{Pull: pull.Number, Commit: w.Head}
+	for _, thread := range pull.Threads {
+		id := d.findingOf(thread)
+		is := func(f review.Finding) bool { return f.ID == id }
+		if dismissed := slices.ContainsFunc(round.Dismissed, is); thread.ResolvedBy == nil && !round.Has(id) && (dismissed || slices.ContainsFunc(round.Fixed, is)) {
+			step.Threads = append(step.Threads, Settled{Thread: thread.ID, Finding: id, Dismissed: dismissed})
+		}
+	}
+	if len(step.Threads) == 0 {
+		return nil
+	}
+	return []Step{step}
+}
+
+// doubts lists what keeps a change that passed from merging with nobody looking.
+func (d *decider) doubts(w *item.Work) []string {
+	var doubts []string
+	round := d.round()
+	for _, doubt := range []struct {
+		holds bool
+		says  string
+	}{
+		{len(d.h.Verifications[w.Head].Concerns) > 0, "it deletes or skips tests, or edits the checks"},
+		{round.Unmet(), "a criterion is not fully met"},
+		{len(round.Unread) > 0, "part of it was too long to review"},
+		{round.Scope != nil && len(round.Scope.Own) > 0, "it changes Andon's own configuration or instructions"},
+	} {
+		if doubt.holds {
+			doubts = append(doubts, doubt.says)
+		}
+	}
+	return doubts
+}

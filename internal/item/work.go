@@ -1,0 +1,97 @@
+package item
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Work is where one phase stands.
+type Work struct {
+	// Head is the latest finished change and Draft unfinished work on top of
+	// it. The next change becomes a child of Parent. All include Base.
+	Head, Draft, Parent, Base string
+	// Origin is Head before any clean merges of the base. Reviews and
+	// approvals are bound to it, so that such a merge costs neither.
+	Origin      string
+	Published   string
+	PublishedAt time.Time
+	// Calls are the answered calls that wrote it; those from Unpublished on
+	// have not reached the branch.
+	Calls       []Call
+	Unpublished int
+	// Idle is the reason for the latest call if that changed nothing.
+	Idle                Reason
+	Protected, Withheld []string
+
+	// Requests are people's, and not yet worked on.
+	Requests []Signal
+	served   []Signal
+	Approval *Signal
+	// Queued is the commit that was put in the merge queue on that approval.
+	Queued string
+	// Repairs counts calls by reason, since a person last stepped in.
+	Repairs map[Reason]int
+	// WantsBase asks for the base to be merged in before more is spent.
+	WantsBase bool
+	// Conflict is what came of that, until it is resolved. Conflicted are its files after.
+	Conflict   *Conflict
+	Conflicted []string
+	// Diagnosis is the latest look at red CI.
+	Diagnosis   *Diagnosis
+	DiagnosedAt time.Time
+
+	// Merged is the pull request that ended the phase.
+	Merged int
+	Past   Past
+}
+
+// Past is the latest pull requests of earlier goes at a phase. One that was
+// closed can still be reopened and merged.
+type Past struct {
+	Closed, Merged int
+}
+
+func (w *Work) author(c Call) {
+	change := c.Change
+	w.Idle = c.Reason
+	if change.Commit != w.Head {
+		w.Idle, w.Origin, w.Approval = "", change.Commit, nil
+		if w.Conflict != nil {
+			w.Conflict, w.Conflicted = nil, w.Conflict.Files
+		}
+	}
+	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base
+	w.Protected, w.Withheld = change.Protected, change.Withheld
+	w.Calls = append(w.Calls, c)
+	if c.Reason == ForRequest {
+		w.served, w.Requests = append(w.served, w.Requests...), nil
+	}
+	w.WantsBase = false
+	w.Repairs[c.Reason]++
+	if w.Head == w.Published || c.Reason == ForConflict {
+		w.Unpublished = len(w.Calls)
+	}
+}
+
+func (w *Work) move(m Move, at time.Time) {
+	w.Head, w.Base, w.Draft, w.WantsBase, w.Conflict = m.Commit, m.Base, m.Draft, false, nil
+	if m.Adopted == "" {
+		w.Parent, w.Origin = m.Commit, cmp.Or(w.Origin, m.Commit)
+		return
+	}
+	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at
+	w.Approval, w.Idle = nil, ""
+	clear(w.Repairs)
+	if m.Commit == m.Adopted {
+		// Our unpublished change is not in theirs, so what it answered is open again.
+		w.Requests, w.served = slices.Concat(w.served, w.Requests), nil
+		w.Calls, w.Protected, w.Withheld = w.Calls[:w.Unpublished], nil, nil
+	}
+}
+
+func (w *Work) publish(commit string, at time.Time) {
+	w.Published, w.PublishedAt, w.Parent = commit, at, commit
+	w.Unpublished, w.served = len(w.Calls), nil
+	delete(w.Repairs, ForConflict)
+}
