@@ -20,16 +20,22 @@ func (c Check) good() bool {
 	return c.State == "success" || c.State == "neutral" || c.State == "skipped"
 }
 
+func (c Check) continues(old Check) bool {
+	return c.Run && old.Run && old.Workflow == c.Workflow && old.Name == c.Name && old.running()
+}
+
 func (h *Hub) addCheck(commit string, check Check) (Check, error) {
-	if _, err := h.repo.git("cat-file", "-e", "--end-of-options", commit+"^{commit}"); err != nil || len(commit) != len(noCommit) {
+	if !h.repo.has(commit) {
 		return Check{}, invalid("No commit found for SHA: " + commit)
 	}
 	check.ID, check.At = h.nextID(), h.Now()
 	// A run that has not ended is updated; one that has stays beside its repeat.
 	kept := slices.DeleteFunc(slices.Clone(h.checks[commit]), func(old Check) bool {
-		return check.Run && old.Run && old.Workflow == check.Workflow &&
-			(old.Name == "" || old.Name == check.Name && old.running())
+		return check.continues(old) || check.Run && old.Run && old.Workflow == check.Workflow && old.Name == ""
 	})
+	if i := slices.IndexFunc(h.checks[commit], check.continues); i >= 0 {
+		check.ID = h.checks[commit][i].ID
+	}
 	kept = append(kept, check)
 	h.checks[commit] = kept
 	return check, nil
@@ -78,7 +84,7 @@ func (s *state) suite(commit, workflow string) Check {
 	latest := map[string]Check{}
 	for _, run := range s.checks[commit] {
 		if run.Run && run.Workflow == workflow {
-			sum.ID = cmp.Or(sum.ID, run.ID)
+			sum.ID = min(cmp.Or(sum.ID, run.ID), run.ID)
 			latest[run.Name] = run
 		}
 	}

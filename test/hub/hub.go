@@ -52,6 +52,7 @@ type Hub struct {
 	URL string
 
 	server  *httptest.Server
+	storage *httptest.Server
 	schemas *schemas
 	routes  *http.ServeMux
 	repo    bare
@@ -70,6 +71,7 @@ type Hub struct {
 	teams         map[string][]string
 	branches      map[string]string
 	events        []Event
+	reruns        []Rerun
 	*state
 	lag    int
 	behind []pastState
@@ -105,6 +107,7 @@ func New(opts Options) (*Hub, error) {
 	if err := h.initRepo(opts.Files); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(h.repo.root))
 	}
+	h.storage = httptest.NewServer(http.HandlerFunc(h.serveLog))
 	h.server = httptest.NewUnstartedServer(http.HandlerFunc(h.serve))
 	h.URL = "http://" + h.server.Listener.Addr().String()
 	h.server.Start()
@@ -131,6 +134,7 @@ func Start(tb testing.TB, opts Options) *Hub {
 // Close stops the server and deletes the repository. Its error lists the violations.
 func (h *Hub) Close() error {
 	h.server.Close()
+	h.storage.Close()
 	errs := []error{os.RemoveAll(h.repo.root)}
 	for _, v := range h.Violations() {
 		errs = append(errs, fmt.Errorf("GitHub simulator: %s", v))

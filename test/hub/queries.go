@@ -123,7 +123,10 @@ func (v *view) repository() *object {
 		case "refs":
 			return v.refs(a)
 		case "object":
-			return v.commit(a.string("oid"))
+			if oid := a.string("oid"); h.repo.has(oid) {
+				return v.commit(oid)
+			}
+			return nil
 		case "label":
 			if label := v.label(a.string("name")); label != nil {
 				return labelObject(*label)

@@ -38,6 +38,11 @@ func (b bare) gitWith(stdin []byte, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), nil
 }
 
+func (b bare) has(commit string) bool {
+	_, err := b.git("cat-file", "-e", "--end-of-options", commit+"^{commit}")
+	return err == nil && len(commit) == len(noCommit)
+}
+
 func (b bare) contains(tip, commit string) bool {
 	if tip == commit {
 		return true

@@ -36,6 +36,8 @@ var restRoutes = []restRoute{
 	{"POST /repos/{owner}/{repo}/pulls", http.StatusCreated, (*Hub).postPull},
 	{"POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", http.StatusOK, (*Hub).postReview},
 	{"PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge", http.StatusOK, (*Hub).putMerge},
+	{"POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs", http.StatusCreated, (*Hub).postRerun},
+	{"GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", http.StatusFound, (*Hub).getLog},
 	{"POST /repos/{owner}/{repo}/statuses/{sha}", http.StatusCreated, (*Hub).postStatus},
 }
 
@@ -52,6 +54,7 @@ type restRequest struct {
 	*http.Request
 	actor actor
 	body  []byte
+	reply http.Header
 }
 
 // decode refuses unknown properties, which OpenAPI lets pass.
@@ -87,7 +90,7 @@ func (h *Hub) restExchange(r *http.Request, body []byte) exchange {
 			if call.Write {
 				h.rememberPast()
 			}
-			h.runREST(w, *route, restRequest{r, a, body})
+			h.runREST(w, *route, restRequest{r, a, body, w.Header()})
 		}
 	}}
 }

@@ -108,8 +108,10 @@ type Check struct {
 	// Workflow is the file name of the workflow that a run is a job of. With no
 	// Name, the workflow has started no job, as when it waits for approval.
 	Workflow string
-	By       string
-	At       time.Time
+	// Log is what a job printed. With none, the log has expired.
+	Log string
+	By  string
+	At  time.Time
 }
 
 // state is all that a lagging read can see an old copy of.

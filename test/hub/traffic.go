@@ -67,6 +67,7 @@ type traffic struct {
 	violations []string
 	latency    time.Duration
 	hook       func(Call) *Fault
+	next       *Fault
 }
 
 func (t *traffic) locked(f func()) {
@@ -79,6 +80,9 @@ func (t *traffic) locked(f func()) {
 // No lock is held: it may block, kill the client or act as a Person. It runs
 // concurrently if the calls do.
 func (h *Hub) SetHook(hook func(Call) *Fault) { h.traffic.locked(func() { h.traffic.hook = hook }) }
+
+// FailNext answers the next API request with a fault, whatever the hook says.
+func (h *Hub) FailNext(fault Fault) { h.traffic.locked(func() { h.traffic.next = &fault }) }
 
 // SetLatency delays the answer to every HTTP request.
 func (h *Hub) SetLatency(d time.Duration) { h.traffic.locked(func() { h.traffic.latency = d }) }
@@ -183,6 +187,10 @@ func (t *traffic) begin(call *Call) (func(Call) *Fault, time.Duration) {
 	if call.Kind != "" {
 		call.Seq = len(t.calls) + 1
 		t.calls = append(t.calls, *call)
+	}
+	if fault := t.next; fault != nil && call.Kind == API {
+		t.next = nil
+		return func(Call) *Fault { return fault }, t.latency
 	}
 	if call.Kind == "" || t.hook == nil {
 		return func(Call) *Fault { return nil }, t.latency

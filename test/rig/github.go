@@ -14,9 +14,11 @@ type GitHub struct {
 	// RunnerToken is a GITHUB_TOKEN with the sample workflow's permissions.
 	RunnerToken string
 
-	token    string
-	gitDir   string
-	workflow Workflow
+	token string
+	// pushToken is not the terminal's, so that people can push when that has expired.
+	pushToken string
+	gitDir    string
+	workflow  Workflow
 }
 
 // NewGitHub starts a simulator whose first commit has the files.
@@ -31,9 +33,16 @@ func NewGitHub(files map[string]string) (*GitHub, error) {
 	}
 	h.AddUser(Maintainer, "maintain")
 	h.Configure(func(s *hub.Settings) { s.ActionsCreatePulls = true })
-	g := &GitHub{Hub: h, token: h.PersonalToken(Maintainer, nil), RunnerToken: h.ActionsToken(workflow.Permissions), workflow: workflow}
+	g := &GitHub{Hub: h, pushToken: h.PersonalToken(Maintainer, nil), workflow: workflow}
+	g.RenewTokens()
 	g.gitDir, err = h.Git("rev-parse", "--absolute-git-dir")
 	return g, err
+}
+
+// RenewTokens makes new tokens for the workflow and the terminal, and returns the terminal's.
+func (g *GitHub) RenewTokens() string {
+	g.token, g.RunnerToken = g.Hub.PersonalToken(Maintainer, nil), g.Hub.ActionsToken(g.workflow.Permissions)
+	return g.token
 }
 
 // Flag is part of Site.
@@ -57,7 +66,7 @@ func (g *GitHub) GitDir() string { return g.gitDir }
 
 // PushURL is part of Site.
 func (g *GitHub) PushURL() string {
-	return strings.Replace(g.Hub.CloneURL(), "://", "://x:"+g.token+"@", 1)
+	return strings.Replace(g.Hub.CloneURL(), "://", "://x:"+g.pushToken+"@", 1)
 }
 
 // Close is part of Site. It fails if a request broke GitHub's schemas.
@@ -112,6 +121,9 @@ func (g *GitHub) Pulls() ([]Pull, error) {
 			pull.Statuses = append(pull.Statuses, check.Name+" "+check.State)
 		}
 		for _, r := range p.Reviews {
+			if r.Reply {
+				continue
+			}
 			review := Review{Commit: r.Commit, Body: r.Body}
 			for _, comment := range r.Comments {
 				review.Comments = append(review.Comments, LineComment{Path: comment.Path, Line: comment.Line, Body: comment.Body})

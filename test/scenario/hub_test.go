@@ -1,7 +1,11 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -41,13 +45,145 @@ func (s *stage) hub(ts *testscript.TestScript, args []string) error {
 	// default-token makes the terminal act with the workflow's token.
 	case "default-token":
 		ts.Setenv("GH_TOKEN", site.RunnerToken)
-	// ci WORKFLOW STATE reports a check run on the latest pull request.
-	case "ci":
-		return h.SetCheckRun(s.latestPull(ts).Head, hub.Check{Name: "build", Workflow: args[1], State: args[2], Run: true})
 	case "dispatch":
 		return h.As(rig.Maintainer).Dispatch()
+	// reviewer-token sets $REVIEW_TOKEN to the token of an App, reviewer[bot].
+	case "reviewer-token":
+		ts.Setenv("REVIEW_TOKEN", h.AppToken("reviewer", hub.Permissions{
+			"pull-requests": "write", "contents": "read", "issues": "read", "checks": "read", "statuses": "read", "actions": "read",
+		}))
+	// expire-token revokes the workflow's token and the terminal's. renew-token replaces both.
+	case "expire-token":
+		h.Revoke(site.RunnerToken)
+		h.Revoke(ts.Getenv("GH_TOKEN"))
+	case "renew-token":
+		ts.Setenv("GH_TOKEN", site.RenewTokens())
+	// rate-limit DURATION refuses the next request, with that Retry-After.
+	case "rate-limit":
+		d, err := time.ParseDuration(args[1])
+		ts.Check(err)
+		h.FailNext(hub.Fault{Status: http.StatusForbidden, RetryAfter: d})
+	// team NAME LOGIN adds a member. GITHUB_TOKEN can see no team.
+	case "team":
+		h.AddToTeam(args[1], args[2])
+	// rename OWNER REPO renames or transfers the repository.
+	case "rename":
+		h.Rename(args[1], args[2])
+	// delete-issue N, delete-label NAME and delete-comment N INDEX, which counts from 1.
+	case "delete-issue":
+		return h.As(hub.Admin).DeleteIssue(number(ts, args[1]))
+	case "delete-label":
+		return h.As(hub.Admin).DeleteLabel(args[1])
+	case "delete-comment":
+		issue := h.Issue(number(ts, args[1]))
+		if issue == nil {
+			return fmt.Errorf("there is no issue %s", args[1])
+		}
+		return h.As(hub.Admin).DeleteComment(nth(ts, issue.Comments, args[2]).ID)
+	// reactions prints "FIRST LINE eyes=N" for each comment, on issues and then on pull requests.
+	case "reactions":
+		for _, issue := range slices.Concat(h.Issues(), h.Pulls()) {
+			for _, comment := range issue.Comments {
+				line, _, _ := strings.Cut(comment.Body, "\n")
+				fmt.Fprintf(ts.Stdout(), "%s eyes=%d\n", line, len(comment.Eyes))
+			}
+		}
+	default:
+		return s.hubPulls(ts, h, args)
+	}
+	return nil
+}
+
+// hubPulls has the actions on pull requests: the latest, unless they open one.
+func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) error {
+	latest := func() *hub.Issue { return h.Issue(s.latestPull(ts).Number) }
+	switch args[0] {
+	// open-pull LOGIN BRANCH TITLE BODY [draft] opens one from a branch that exists.
+	case "open-pull":
+		_, err := h.As(args[1]).OpenPull(hub.NewPull{Branch: args[2], Title: args[3], Body: multiline(args[4]), Draft: slices.Contains(args[5:], "draft")})
+		return err
+	// fork-pull LOGIN BRANCH FILE CONTENT BODY opens one from a fork.
+	case "fork-pull":
+		pull := hub.NewPull{Branch: args[2], Title: "Change " + args[3], Body: multiline(args[5])}
+		_, err := h.As(args[1]).OpenForkPull(pull, map[string]string{args[3]: multiline(args[4]) + "\n"})
+		return err
+	// ci WORKFLOW STATE [LOG] reports a job named "build", or finishes its re-run.
+	case "ci":
+		return h.SetCheckRun(latest().Pull.Head, buildJob(args[1:]))
+	// base-ci WORKFLOW STATE [LOG] reports one on the tip of the base, or of the default branch.
+	case "base-ci":
+		base := h.DefaultBranch()
+		if len(h.Pulls()) > 0 {
+			base = latest().Pull.Base
+		}
+		return h.SetCheckRun(h.Branch(base), buildJob(args[1:]))
+	// reruns N checks how many jobs have been run again in all.
+	case "reruns":
+		if reruns := h.Reruns(); len(reruns) != number(ts, args[1]) {
+			return fmt.Errorf("%d jobs were run again: %v", len(reruns), reruns)
+		}
+	// merge-queue gives the default branch a queue, and queue merge|reject ends a wait in it.
+	case "merge-queue":
+		h.Configure(func(s *hub.Settings) { s.MergeQueue = true })
+	case "queue":
+		switch args[1] {
+		case "merge":
+			return h.MergeQueued(latest().Number)
+		case "reject":
+			return h.RejectQueued(latest().Number)
+		}
+		return fmt.Errorf("a queue cannot %q", args[1])
+	// threads prints "open PATH:LINE" or "resolved PATH:LINE" for each, and then "AUTHOR: BODY" for its comments.
+	case "threads":
+		printThreads(ts, latest().Pull.Threads)
+	// resolve LOGIN N resolves a thread, counting from 1.
+	case "resolve":
+		return h.As(args[1]).Resolve(nth(ts, latest().Pull.Threads, args[2]).ID)
+	// verdicts prints "AUTHOR STATE" for each review: approved, changes_requested, commented or dismissed.
+	case "verdicts":
+		for _, review := range latest().Pull.Reviews {
+			if !review.Reply {
+				fmt.Fprintln(ts.Stdout(), review.Author, strings.ToLower(review.State))
+			}
+		}
+	// dismiss-review dismisses the last review that approves or requests changes.
+	case "dismiss-review":
+		pull := latest()
+		for _, review := range slices.Backward(pull.Pull.Reviews) {
+			if review.State == "APPROVED" || review.State == "CHANGES_REQUESTED" {
+				return h.As(rig.Maintainer).DismissReview(pull.Number, review.ID)
+			}
+		}
+		return errors.New("no review approves or requests changes")
 	default:
 		return fmt.Errorf("unknown action %q", args[0])
 	}
 	return nil
+}
+
+func printThreads(ts *testscript.TestScript, threads []hub.Thread) {
+	for _, thread := range threads {
+		state := "open"
+		if thread.ResolvedBy != "" {
+			state = "resolved"
+		}
+		fmt.Fprintf(ts.Stdout(), "%s %s:%d\n", state, thread.Anchor.Path, thread.Anchor.Line)
+		for _, comment := range thread.Comments {
+			fmt.Fprintf(ts.Stdout(), "%s: %s\n", comment.Author, comment.Body)
+		}
+	}
+}
+
+func buildJob(args []string) hub.Check {
+	return hub.Check{Name: "build", Workflow: args[0], State: args[1], Log: multiline(strings.Join(args[2:], " ")) + "\n"}
+}
+
+func multiline(arg string) string { return strings.ReplaceAll(arg, `\n`, "\n") }
+
+func nth[T any](ts *testscript.TestScript, list []T, arg string) T {
+	n := number(ts, arg)
+	if n < 1 || n > len(list) {
+		ts.Fatalf("there is no number %d of %d", n, len(list))
+	}
+	return list[n-1]
 }

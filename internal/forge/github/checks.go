@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 
@@ -10,10 +11,10 @@ import (
 )
 
 const (
-	workflowRunFields = `workflowRun { event url workflow { name resourcePath } }`
+	workflowRunFields = `workflowRun { databaseId event url workflow { name resourcePath } }`
 	suiteFields       = `databaseId status conclusion ` + workflowRunFields
 	contextFields     = `
-		... on StatusContext { context state description targetUrl }
+		... on StatusContext { id createdAt context state description targetUrl }
 		... on CheckRun { databaseId name status conclusion title detailsUrl checkSuite { app { slug } ` + workflowRunFields + ` } }`
 )
 
@@ -55,6 +56,7 @@ type suiteNode struct {
 	progress
 	App         struct{ Slug string }
 	WorkflowRun struct {
+		DatabaseID int64
 		Event, URL string
 		Workflow   struct{ Name, ResourcePath string }
 	}
@@ -67,11 +69,21 @@ func (s suiteNode) workflow() string {
 
 // contextNode is a commit status, which has a Context, or else a check run.
 type contextNode struct {
-	Context, State, Description, TargetURL string
+	ID, CreatedAt, Context, State, Description, TargetURL string
 
 	progress
 	Name, Title, DetailsURL string
 	CheckSuite              suiteNode
+}
+
+func (c contextNode) id(commit string) string {
+	switch run := c.CheckSuite.WorkflowRun.DatabaseID; {
+	case c.Context != "":
+		return c.ID + "@" + c.CreatedAt
+	case run != 0:
+		return job{run: run, id: c.DatabaseID, commit: commit}.checkID()
+	}
+	return fmt.Sprint("check ", c.DatabaseID)
 }
 
 func (f *Forge) headChecks(ctx context.Context, pull *pullNode) ([]forge.Check, error) {
@@ -81,14 +93,36 @@ func (f *Forge) headChecks(ctx context.Context, pull *pullNode) ([]forge.Check, 
 	}
 	// The last commit in GitHub's list is not always the head.
 	if commit.OID != pull.HeadRefOID {
-		var data struct{ Repository struct{ Commit commitNode } }
-		o := newOperation("query Head")
-		f.inRepository(o, "repository", "commit: object(oid: "+o.variable("GitObjectID!", pull.HeadRefOID)+") { ... on Commit { "+commitFields()+" } }")
-		if err := f.query(ctx, o, &data); err != nil {
+		var err error
+		if commit, err = f.commit(ctx, pull.HeadRefOID); err != nil {
 			return nil, err
 		}
-		commit = data.Repository.Commit
 	}
+	return f.checksOn(ctx, commit)
+}
+
+// Checks fails with ErrNotFound for a commit that GitHub does not have.
+func (f *Forge) Checks(ctx context.Context, oid string) ([]forge.Check, error) {
+	var checks []forge.Check
+	commit, err := f.commit(ctx, oid)
+	if err == nil && commit.ID == "" {
+		err = forge.ErrNotFound
+	}
+	if err == nil {
+		checks, err = f.checksOn(ctx, commit)
+	}
+	return checks, f.explain("read the checks on "+oid, readsChecks, err)
+}
+
+func (f *Forge) commit(ctx context.Context, oid string) (commitNode, error) {
+	var data struct{ Repository struct{ Commit commitNode } }
+	o := newOperation("query Checks")
+	f.inRepository(o, "repository", "commit: object(oid: "+o.variable("GitObjectID!", oid)+") { ... on Commit { "+commitFields()+" } }")
+	err := f.query(ctx, o, &data)
+	return data.Repository.Commit, err
+}
+
+func (f *Forge) checksOn(ctx context.Context, commit commitNode) ([]forge.Check, error) {
 	rollup := &commit.StatusCheckRollup
 	if err := complete(ctx, f, &rollup.Contexts, rollupContexts, rollup.ID); err != nil {
 		return nil, err
@@ -96,7 +130,7 @@ func (f *Forge) headChecks(ctx context.Context, pull *pullNode) ([]forge.Check, 
 	if err := complete(ctx, f, &commit.CheckSuites, commitSuites, commit.ID); err != nil {
 		return nil, err
 	}
-	checks := reported(rollup.Contexts.Nodes)
+	checks := reported(rollup.Contexts.Nodes, commit.OID)
 	return append(checks, unreported(commit.CheckSuites.Nodes, checks)...), nil
 }
 
@@ -118,13 +152,13 @@ func latest[T any](nodes []T, describe func(T) (source, int64)) []T {
 	})
 }
 
-func reported(contexts []contextNode) []forge.Check {
+func reported(contexts []contextNode, commit string) []forge.Check {
 	var checks []forge.Check
 	for _, c := range latest(contexts, func(c contextNode) (source, int64) {
 		return source{c.Name, c.CheckSuite.App.Slug, c.CheckSuite.workflow(), c.CheckSuite.WorkflowRun.Event}, c.DatabaseID
 	}) {
 		check := forge.Check{
-			Name: cmp.Or(c.Context, c.Name), Description: cmp.Or(c.Description, c.Title),
+			ID: c.id(commit), Name: cmp.Or(c.Context, c.Name), Description: cmp.Or(c.Description, c.Title),
 			URL: cmp.Or(c.TargetURL, c.DetailsURL), Workflow: c.CheckSuite.workflow(),
 		}
 		switch c.State {
@@ -151,7 +185,10 @@ func unreported(suites []suiteNode, checks []forge.Check) []forge.Check {
 	for _, s := range latest(suites, func(s suiteNode) (source, int64) {
 		return source{workflow: s.workflow(), event: s.WorkflowRun.Event}, s.DatabaseID
 	}) {
-		check := forge.Check{Name: s.WorkflowRun.Workflow.Name, State: s.state(), URL: s.WorkflowRun.URL, Workflow: s.workflow()}
+		check := forge.Check{
+			ID: fmt.Sprint("suite ", s.DatabaseID), Name: s.WorkflowRun.Workflow.Name,
+			State: s.state(), URL: s.WorkflowRun.URL, Workflow: s.workflow(),
+		}
 		switch {
 		case s.Conclusion == "ACTION_REQUIRED":
 			check.Description = "waiting for someone with write access to approve the workflow run"

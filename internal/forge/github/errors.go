@@ -17,12 +17,15 @@ const (
 	readsMetadata  = "metadata: read"
 	readsIssues    = "issues: read"
 	readsPulls     = "pull-requests: read"
+	readsChecks    = "checks: read"
+	readsActions   = "actions: read"
+	writesActions  = "actions: write"
 	writesIssues   = "issues: write"
 	writesPulls    = "pull-requests: write"
 	writesStatuses = "statuses: write"
 	writesContents = "contents: write"
-	// Changing a draft needs contents too, though GitHub does not document it.
-	writesDrafts = writesPulls + " and " + writesContents
+	// Changing a draft or resolving a thread needs contents too, though GitHub does not document it.
+	writesPullState = writesPulls + " and " + writesContents
 )
 
 func refused(format string, args ...any) error {

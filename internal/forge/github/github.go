@@ -42,7 +42,11 @@ type Forge struct {
 	known   known
 }
 
-var _ forge.Forge = (*Forge)(nil)
+var (
+	_ forge.Forge      = (*Forge)(nil)
+	_ forge.CI         = (*Forge)(nil)
+	_ forge.PullLister = (*Forge)(nil)
+)
 
 const requestTimeout = time.Minute
 
@@ -73,7 +77,8 @@ func New(opts Options) (*Forge, error) {
 		rest.WithURLs(&opts.APIURL, &opts.APIURL),
 		rest.WithAuthToken(opts.Token),
 		rest.WithUserAgent("andon"),
-		rest.WithDisableRateLimitCheck(), // limit covers GraphQL too, and uses GitHub's clock
+		rest.WithRateLimitRedirectionalEndpoints(), // or a refused log would come without GitHub's reason
+		rest.WithDisableRateLimitCheck(),           // limit covers GraphQL too, and uses GitHub's clock
 	)
 	if err != nil {
 		return nil, err

@@ -112,17 +112,17 @@ func (p problem) permission(fallback string) string {
 		case "pullLabel":
 			return writesPulls
 		case "workflowRun":
-			return "actions: read"
+			return readsActions
 		case "checkSuite", "checkSuites":
-			return "checks: read"
+			return readsChecks
 		case "contexts", "statusCheckRollup":
 			return "checks: read and statuses: read"
 		case "commit", "commits", "defaultBranchRef", "refs":
 			return "contents: read"
 		case "pulls", "pullRequests", "associatedPullRequests", "closers":
 			return readsPulls
-		case "draft":
-			return writesDrafts
+		case "draft", "resolve":
+			return writesPullState
 		}
 	}
 	return fallback

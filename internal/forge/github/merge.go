@@ -24,6 +24,48 @@ func (f *Forge) merge(ctx context.Context, merge forge.Merge) error {
 	if merge.Head == "" {
 		return forge.ErrMoved // GitHub would take this as leave to merge any head
 	}
+	if f.known.queues.get(merge.Pull) == nil {
+		if _, err := f.pullNow(ctx, merge.Pull, ""); err != nil {
+			return err
+		}
+	}
+	// Trying to merge first would let an administrator's token jump the queue.
+	if *f.known.queues.get(merge.Pull) {
+		if err := f.enqueue(ctx, merge); *f.known.queues.get(merge.Pull) {
+			return err
+		}
+		return f.mergeNow(ctx, merge) // the queue is gone since the read
+	}
+	if err := f.mergeNow(ctx, merge); !answered(err, http.StatusMethodNotAllowed) || !*f.known.queues.get(merge.Pull) {
+		return err
+	}
+	return f.enqueue(ctx, merge) // the queue is new since the read
+}
+
+// enqueue leaves the method and the message to the queue, which takes no others.
+func (f *Forge) enqueue(ctx context.Context, merge forge.Merge) error {
+	o := newOperation("mutation Enqueue")
+	o.add("enqueuePullRequest(input: {pullRequestId: %s, expectedHeadOid: %s}) { clientMutationId }",
+		o.id(f.known.pulls.get(merge.Pull)), o.variable("GitObjectID!", merge.Head))
+	// A repeat is refused, and a refusal's reason is then read from the pull request.
+	err := f.write(ctx, f.post(ctx, o, &struct{}{}), nil)
+	if err == nil {
+		return forge.ErrQueued
+	}
+	switch now, lookErr := f.pullNow(ctx, merge.Pull, ""); {
+	case lookErr != nil:
+		return lookErr
+	case now.HeadRefOID != merge.Head:
+		return forge.ErrMoved
+	case now.State == "MERGED":
+		return nil
+	case now.IsInMergeQueue:
+		return forge.ErrQueued
+	}
+	return err
+}
+
+func (f *Forge) mergeNow(ctx context.Context, merge forge.Merge) error {
 	var now pullNode
 	merged := func(func() time.Time) (bool, error) {
 		var err error

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -73,50 +74,17 @@ func (f *Forge) pullNow(ctx context.Context, number int, extra string) (pullNode
 	return data.Pulls.PullRequest, nil
 }
 
-// EditPull sends the whole edit as one request.
-func (f *Forge) EditPull(ctx context.Context, edit forge.PullEdit) error {
-	return f.explain(fmt.Sprintf("edit pull request #%d", edit.Number), writesPulls, f.editPull(ctx, edit))
-}
-
-func (f *Forge) editPull(ctx context.Context, edit forge.PullEdit) error {
-	if f.known.pulls.get(edit.Number) == "" {
-		if _, err := f.pullNow(ctx, edit.Number, ""); err != nil {
-			return err
-		}
-	}
-	o := newOperation("mutation EditPull")
-	pull := o.id(f.known.pulls.get(edit.Number))
-	if edit.Body != nil {
-		o.add("body: updatePullRequest(input: {pullRequestId: %s, body: %s}) { clientMutationId }", pull, o.text(fitBody(*edit.Body)))
-	}
-	if edit.Draft != nil {
-		mutation := "markPullRequestReadyForReview"
-		if *edit.Draft {
-			mutation = "convertPullRequestToDraft"
-		}
-		o.add("draft: %s(input: {pullRequestId: %s}) { clientMutationId }", mutation, pull)
-	}
-	if edit.Close {
-		o.add("close: closePullRequest(input: {pullRequestId: %s}) { clientMutationId }", pull)
-	}
-	if len(o.fields) == 0 {
-		return nil
-	}
-	return f.write(ctx, f.post(ctx, o, &struct{}{}), func(func() time.Time) (bool, error) {
-		now, err := f.pullNow(ctx, edit.Number, "")
-		return (edit.Body == nil || sameText(now.Body, fitBody(*edit.Body))) &&
-			(edit.Draft == nil || now.IsDraft == *edit.Draft) && (!edit.Close || now.State != "OPEN"), err
-	})
-}
-
-// Review posts a review that only comments: GitHub lets no one approve or block
-// their own pull request.
+// Review posts a review.
 func (f *Forge) Review(ctx context.Context, review forge.NewReview) error {
 	request := &rest.PullRequestReviewRequest{CommitID: &review.Commit, Body: new(fitBody(review.Body)), Event: new("COMMENT")}
+	switch review.Verdict {
+	case forge.Approved:
+		request.Event = new("APPROVE")
+	case forge.ChangesRequested:
+		request.Event = new("REQUEST_CHANGES")
+	}
 	for _, comment := range review.Comments {
-		request.Comments = append(request.Comments, &rest.DraftReviewComment{
-			Path: &comment.Path, Line: &comment.Line, Side: new("RIGHT"), Body: new(fitBody(comment.Body)),
-		})
+		request.Comments = append(request.Comments, draftComment(comment))
 	}
 	err := f.write(ctx, func() (*rest.Response, error) {
 		_, response, err := f.client.PullRequests.CreateReview(ctx, f.opts.Owner, f.opts.Repo, review.Pull, request)
@@ -124,15 +92,31 @@ func (f *Forge) Review(ctx context.Context, review forge.NewReview) error {
 	}, func(since func() time.Time) (bool, error) {
 		now, err := f.pullNow(ctx, review.Pull, pullReviews.page("last: 100"))
 		return slices.ContainsFunc(now.Reviews.Nodes, func(r reviewNode) bool {
-			return r.ViewerDidAuthor && r.Commit.OID == review.Commit && !r.SubmittedAt.Before(since()) && sameText(r.Body, *request.Body)
+			return r.ViewerDidAuthor && r.Commit.OID == review.Commit && !r.SubmittedAt.Before(since()) &&
+				r.review().Verdict == cmp.Or(review.Verdict, forge.Commented) && sameText(r.Body, *request.Body)
 		}), err
 	})
+	switch {
+	case answered(err, http.StatusUnprocessableEntity, "your own pull request"):
+		err = refused("GitHub lets no one approve or block their own pull request; review with another account's or App's token")
 	// GitHub has worded this in several ways.
-	if answered(err, http.StatusUnprocessableEntity, "could not be resolved", "part of the diff", "diff hunk", "path is invalid", "too large") &&
-		len(review.Comments) > 0 {
+	case answered(err, http.StatusUnprocessableEntity, "could not be resolved", "part of the diff", "hunk", "must precede", "path is invalid", "too large") &&
+		len(review.Comments) > 0:
 		err = forge.ErrAnchor
 	}
 	return f.explain(fmt.Sprintf("review pull request #%d", review.Pull), writesPulls, err)
+}
+
+func draftComment(comment forge.LineComment) *rest.DraftReviewComment {
+	draft := &rest.DraftReviewComment{Path: &comment.Path, Line: &comment.Line, Side: new("RIGHT"), Body: new(fitBody(comment.Body))}
+	if comment.Old {
+		draft.Side = new("LEFT")
+	}
+	// GitHub refuses a range of one line.
+	if comment.StartLine != 0 && comment.StartLine != comment.Line {
+		draft.StartLine, draft.StartSide = &comment.StartLine, draft.Side
+	}
+	return draft
 }
 
 // SetStatus sets a commit status. A repeat is harmless, as only the last of a name counts.

@@ -131,7 +131,7 @@ func transient(err error) bool {
 	}
 	_, refused := errors.AsType[*forge.RefusedError](err)
 	_, limited := errors.AsType[*forge.LimitedError](err)
-	return !refused && !limited
+	return !refused && !limited && !errors.Is(err, forge.ErrNotFound)
 }
 
 // limit is the rate limit that every call shares, and GitHub's clock, on which
