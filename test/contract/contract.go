@@ -4,6 +4,7 @@ package contract
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -34,7 +35,33 @@ type Repo struct {
 	CheckRun func(commit string, run forge.Check)
 	// ChecksAnchors is whether line comments must lie inside the diff.
 	ChecksAnchors bool
+
+	// Cannot lists what the forge lacks, though the functions above and below are set.
+	Cannot []Ability
+	// As is the forge under the token of someone that Person made.
+	As func(login string) forge.Forge
+	// Eyes counts the "eyes" reactions on a comment of an issue or pull request.
+	Eyes func(number int, comment string) int
+	// Team makes a team that Forge can see, of people that Person made.
+	Team func(name string, members ...string)
+	// MergeQueue gives DefaultBranch a queue, and returns a way to end a wait in it.
+	MergeQueue func() (leave func(pull int, merged bool))
+	// FailJob reports a failed job of the forge's own CI.
+	FailJob func(commit string, job forge.Check, log string)
 }
+
+// Ability is something that a forge may lack.
+type Ability string
+
+// The abilities that Repo.Cannot can name.
+const (
+	Search        Ability = "search"
+	Closers       Ability = "links from pull requests to the issues that they close"
+	PullsAsIssues Ability = "pull requests that can be read as issues"
+	Ranges        Ability = "line comments on a range"
+	OldLines      Ability = "line comments on the old version of a file"
+	Threads       Ability = "threads that can be resolved"
+)
 
 // Person is someone other than Andon. Their methods fail the test themselves.
 type Person interface {
@@ -51,7 +78,7 @@ type Person interface {
 
 // Run runs every case in parallel, each on a repository that open makes.
 func Run(t *testing.T, open func(*testing.T) Repo) {
-	for _, cases := range []map[string]func(suite){issueCases, pullCases, peopleCases} {
+	for _, cases := range []map[string]func(suite){issueCases, pullCases, peopleCases, reviewCases, ciCases} {
 		for name, run := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -72,6 +99,13 @@ func (s suite) need(has bool, what string) {
 	if !has {
 		s.Skipf("this forge has no %s", what)
 	}
+}
+
+func (s suite) can(ability Ability) bool { return !slices.Contains(s.Cannot, ability) }
+
+func (s suite) needs(ability Ability) {
+	s.Helper()
+	s.need(s.can(ability), string(ability))
 }
 
 func (s suite) ok(err error) {
@@ -150,8 +184,8 @@ func bodies(comments []forge.Comment) []string {
 }
 
 // history writes each label event as "+name login" or "-name login".
-func history(issue forge.Issue) []string {
-	return each(issue.LabelEvents, func(e forge.LabelEvent) string {
+func history(events []forge.LabelEvent) []string {
+	return each(events, func(e forge.LabelEvent) string {
 		if e.Added {
 			return "+" + e.Label + " " + e.By.Login
 		}

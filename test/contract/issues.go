@@ -21,6 +21,9 @@ var issueCases = map[string]func(suite){
 	"a missing issue cannot be edited":      suite.missesIssue,
 	"candidates are labelled or new":        suite.listsCandidates,
 	"concurrent edits are all kept":         suite.editsConcurrently,
+	"search finds any word in a title":      suite.searches,
+	"foreseen labels are not added":         suite.foresees,
+	"comments are acknowledged once":        suite.acknowledges,
 }
 
 // awkward is text that would not survive careless quoting.
@@ -64,7 +67,7 @@ func (s suite) editsLabels() {
 	}
 	issue := s.issue(number)
 	equal(s, "labels", issue.Labels, []string{"size: a/b"})
-	equal(s, "events", history(issue), []string{"+andon:triaging" + me, "+size: a/b" + me, "-andon:triaging" + me})
+	equal(s, "events", history(issue.LabelEvents), []string{"+andon:triaging" + me, "+size: a/b" + me, "-andon:triaging" + me})
 
 	ids := each(issue.LabelEvents, func(e forge.LabelEvent) string { return e.ID })
 	equal(s, "ids on a second read", each(s.issue(number).LabelEvents, func(e forge.LabelEvent) string { return e.ID }), ids)
@@ -111,7 +114,7 @@ func (s suite) editsAtOnce() {
 	s.edit(forge.IssueEdit{Number: number, Close: true})
 	equal(s, "comment of an empty edit", s.edit(forge.IssueEdit{Number: number}), forge.Comment{})
 	issue := s.issue(number)
-	equal(s, "events", history(issue), []string{"+old" + me, "+new" + me, "-old" + me})
+	equal(s, "events", history(issue.LabelEvents), []string{"+old" + me, "+new" + me, "-old" + me})
 	equal(s, "comments", bodies(issue.Comments), []string{"New"})
 	equal(s, "open", issue.Open, false)
 }
@@ -154,4 +157,48 @@ func (s suite) editsConcurrently() {
 	issue := s.issue(number)
 	equal(s, "labels", issue.Labels, []string{"shared"})
 	equal(s, "comments", slices.Sorted(slices.Values(bodies(issue.Comments))), []string{"0", "1", "2", "3", "4", "5"})
+}
+
+func (s suite) searches() {
+	s.needs(Search)
+	crash, slow := s.open("Parser crashes"), s.open("Slow startup")
+	s.edit(forge.IssueEdit{Number: slow, Close: true})
+	s.open("Unrelated")
+	s.propose(branch, false)
+	search := func(words ...string) []forge.Match {
+		matches, err := s.Forge.Search(s.Context(), words)
+		s.ok(err)
+		return slices.SortedFunc(slices.Values(matches), func(a, b forge.Match) int { return a.Number - b.Number })
+	}
+	me := s.issue(crash).Author
+	// "Work" is the pull request's title, and "About" is in every body.
+	equal(s, "matches", search("parser", "startup", "work", "about"), []forge.Match{
+		{Number: crash, Title: "Parser crashes", Author: me, Open: true}, {Number: slow, Title: "Slow startup", Author: me},
+	})
+	equal(s, "matches of no words", search(), nil)
+}
+
+func (s suite) foresees() {
+	number := s.open("Labelled")
+	s.edit(forge.IssueEdit{Number: number, AddLabels: labels("now"), Foreseen: labels("later", "now", "later")})
+	equal(s, "labels", s.issue(number).Labels, []string{"now"})
+	s.edit(forge.IssueEdit{Number: number, AddLabels: labels("later"), RemoveLabels: []string{"now"}})
+	equal(s, "labels", s.issue(number).Labels, []string{"later"})
+}
+
+func (s suite) acknowledges() {
+	s.need(s.Eyes != nil, "reactions")
+	writer := s.person("writer", forge.RoleWrite)
+	number, pull := s.open("Wanted"), s.propose(branch, false).Number
+	gone := s.edit(forge.IssueEdit{Number: number, Comment: &forge.CommentEdit{Body: "Gone"}})
+	s.edit(forge.IssueEdit{Number: number, DeleteComments: []string{gone.ID}})
+	writer.Comment(number, "/andon stop")
+	writer.Comment(number, "Thanks")
+	writer.Comment(pull, "/andon resume")
+	issue := s.issue(number, branch)
+	stop, thanks, resume := issue.Comments[0].ID, issue.Comments[1].ID, issue.Pulls[0].Comments[0].ID
+	for range 2 {
+		s.edit(forge.IssueEdit{Number: number, Acknowledge: []string{gone.ID, stop, resume}})
+	}
+	equal(s, "eyes", []int{s.Eyes(number, stop), s.Eyes(number, thanks), s.Eyes(pull, resume)}, []int{1, 0, 1})
 }

@@ -1,12 +1,19 @@
 package contract
 
-import "github.com/andon/andon/internal/forge"
+import (
+	"fmt"
+
+	"github.com/andon/andon/internal/forge"
+)
 
 var peopleCases = map[string]func(suite){
-	"roles are real":                      suite.readsRoles,
-	"what people do has their name":       suite.namesPeople,
-	"people's reviews have verdicts":      suite.readsVerdicts,
-	"a fork's pull request is never ours": suite.ignoresForks,
+	"roles are real":                         suite.readsRoles,
+	"what people do has their name":          suite.namesPeople,
+	"people's reviews have verdicts":         suite.readsVerdicts,
+	"a fork's pull request is never ours":    suite.ignoresForks,
+	"teams have members":                     suite.readsTeams,
+	"closers are open and say so":            suite.readsClosers,
+	"a pull request can be read as an issue": suite.readsPullAsIssue,
 }
 
 func (s suite) person(login string, role forge.Role) Person {
@@ -44,7 +51,7 @@ func (s suite) namesPeople() {
 
 	issue := s.issue(number)
 	equal(s, "issue", []any{issue.Author, issue.Title, issue.Body}, []any{forge.Actor{Login: "stranger"}, "New title", "New body"})
-	equal(s, "label events", history(issue), []string{"+andon writer", "-andon writer"})
+	equal(s, "label events", history(issue.LabelEvents), []string{"+andon writer", "-andon writer"})
 	equal(s, "editors", each(issue.Edits, func(e forge.Edit) string { return e.By.Login }), []string{"stranger", "writer"})
 	equal(s, "comments", each(issue.Comments, func(c forge.Comment) string {
 		if c.Edited != nil {
@@ -80,4 +87,66 @@ func (s suite) ignoresForks() {
 	equal(s, "pull requests", issues[0].Pulls, nil)
 	equal(s, "open pull requests", repo.OpenPulls, 0)
 	equal(s, "ours, beside it", s.propose(branch, false).Number, s.pull(issue).Number)
+}
+
+func (s suite) readsTeams() {
+	s.need(s.Team != nil, "teams")
+	s.person("ann", forge.RoleWrite)
+	s.person("anna", forge.RoleWrite)
+	s.Team("core", "anna")
+	for login, want := range map[string]bool{"anna": true, "Anna": true, "ann": false, "nobody": false, "": false} {
+		member, err := s.Forge.InTeam(s.Context(), "core", login)
+		s.ok(err)
+		equal(s, "membership of "+login, member, want)
+	}
+	_, err := s.Forge.InTeam(s.Context(), "unseen", "anna")
+	s.refused(err)
+}
+
+func (s suite) readsClosers() {
+	s.needs(Closers)
+	stranger := s.person("stranger", forge.RoleNone)
+	issue, other := s.open("Wanted"), s.open("Other")
+	say := func(from, format string) forge.Pull {
+		pull := s.propose(from, false)
+		s.ok(s.Forge.EditPull(s.Context(), forge.PullEdit{Number: pull.Number, Body: new(fmt.Sprintf(format, issue))}))
+		return pull
+	}
+	closer, closed := say("fix", "Closes #%d"), say("closed", "Closes #%d")
+	say("mention", "See #%d")
+	s.ok(s.Forge.EditPull(s.Context(), forge.PullEdit{Number: closed.Number, Close: true}))
+	fork := stranger.OpenForkPull("theirs")
+	stranger.EditIssue(fork, "Mine", fmt.Sprintf("Fixes #%d", issue))
+	equal(s, "closers", s.issue(issue).Closers, []forge.Closer{
+		{Number: closer.Number, Author: s.issue(issue).Author, Branch: "fix"}, {Number: fork, Author: forge.Actor{Login: "stranger"}},
+	})
+	equal(s, "closers of another issue", s.issue(other).Closers, nil)
+}
+
+func (s suite) readsPullAsIssue() {
+	s.needs(PullsAsIssues)
+	stranger := s.person("stranger", forge.RoleNone)
+	wanted, number := s.open("Wanted"), stranger.OpenForkPull("theirs")
+	stranger.Comment(number, "Please look")
+	status := s.edit(forge.IssueEdit{Number: number, AddLabels: labels("old"), Comment: &forge.CommentEdit{Body: "Looking"}})
+	s.edit(forge.IssueEdit{
+		Number: number, AddLabels: labels("new"), Comment: &forge.CommentEdit{ID: status.ID, Body: "Looked"}, RemoveLabels: []string{"old"},
+	})
+	issue, author := s.issue(number), forge.Actor{Login: "stranger"}
+	equal(s, "is a pull request, and open", []bool{s.issue(wanted).IsPull, issue.IsPull, issue.Open}, []bool{false, true, true})
+	equal(s, "author", issue.Author, author)
+	equal(s, "labels", issue.Labels, []string{"new"})
+	equal(s, "comments", bodies(issue.Comments), []string{"Please look", "Looked"})
+	equal(s, "pull requests", len(issue.Pulls), 1)
+	pull := issue.Pulls[0]
+	equal(s, "pull request", pull, forge.Pull{
+		Number: number, URL: pull.URL, Title: issue.Title, Body: issue.Body, Branch: "theirs", Base: DefaultBranch,
+		Head: pull.Head, State: forge.PullOpen, Author: author, Fork: true,
+	})
+	equal(s, "one of the repository's own is a fork", s.issue(s.propose(branch, false).Number).Pulls[0].Fork, false)
+
+	stranger.EditIssue(number, issue.Title, fmt.Sprintf("Closes #%d", wanted))
+	equal(s, "closes an issue", s.issue(number).Pulls[0].ClosesIssue, s.can(Closers))
+	s.edit(forge.IssueEdit{Number: number, Close: true})
+	equal(s, "state", s.issue(number).Pulls[0].State, forge.PullClosed)
 }

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"slices"
+	"time"
 
 	"github.com/andon/andon/internal/forge"
 )
@@ -19,6 +20,9 @@ var pullCases = map[string]func(suite){
 	"a merge brings the change to the base":      suite.merges,
 	"a moved head is not merged":                 suite.refusesMovedHead,
 	"a draft or a conflict is not merged":        suite.refusesMerge,
+	"a queued pull request is not yet merged":    suite.queues,
+	"a pull request has labels of its own":       suite.labelsPull,
+	"open pull requests are listed":              suite.listsPulls,
 }
 
 const branch = "andon/impl/1-work"
@@ -201,4 +205,67 @@ func (s suite) refusesMerge() {
 	s.refused(s.merge(pull))
 	equal(s, "state", s.pull(issue).State, forge.PullOpen)
 	equal(s, "file on the base", s.Read(DefaultBranch, "work.txt"), "theirs\n")
+}
+
+func (s suite) queues() {
+	s.need(s.MergeQueue != nil, "merge queue")
+	leave := s.MergeQueue()
+	issue, pull := s.open("Wanted"), s.propose(branch, false)
+	stands := func(state forge.PullState, queued bool) {
+		s.Helper()
+		now := s.pull(issue)
+		equal(s, "state", now.State, state)
+		equal(s, "queued", now.Queued, queued)
+	}
+	head := s.Push(branch, map[string]string{"more.txt": "more\n"})
+	s.fails(s.merge(pull), forge.ErrMoved)
+	stands(forge.PullOpen, false)
+
+	pull.Head = head
+	for range 2 {
+		s.fails(s.merge(pull), forge.ErrQueued)
+		stands(forge.PullOpen, true)
+	}
+	leave(pull.Number, false)
+	stands(forge.PullOpen, false)
+	equal(s, "file on the base", s.Read(DefaultBranch, "more.txt"), "")
+
+	s.fails(s.merge(pull), forge.ErrQueued)
+	leave(pull.Number, true)
+	stands(forge.PullMerged, false)
+	equal(s, "file on the base", s.Read(DefaultBranch, "more.txt"), "more\n")
+	s.ok(s.merge(pull))
+}
+
+func (s suite) labelsPull() {
+	issue, number, me := s.open("Wanted"), s.propose(branch, false).Number, " "+s.repository().Viewer
+	change := func(name string, remove bool) forge.PullLabel {
+		return forge.PullLabel{Pull: number, Label: labels(name)[0], Remove: remove}
+	}
+	s.edit(forge.IssueEdit{Number: issue, PullLabels: []forge.PullLabel{change("revise", false)}})
+	for range 2 {
+		s.edit(forge.IssueEdit{
+			Number: issue, AddLabels: labels("state"),
+			PullLabels: []forge.PullLabel{change("kind", false), change("revise", true), change("never made", true)},
+		})
+	}
+	pull := s.pull(issue)
+	equal(s, "the issue's labels", s.issue(issue).Labels, []string{"state"})
+	equal(s, "labels", pull.Labels, []string{"kind"})
+	equal(s, "events", history(pull.LabelEvents), []string{"+revise" + me, "+kind" + me, "-revise" + me})
+}
+
+func (s suite) listsPulls() {
+	lister, ok := s.Forge.(forge.PullLister)
+	s.need(ok, "pull requests of other people")
+	began := s.repository().Now.Add(-time.Second)
+	s.open("Not a pull request")
+	s.propose("draft", true)
+	open, closed := s.propose("open", false), s.propose("closed", false)
+	s.ok(s.Forge.EditPull(s.Context(), forge.PullEdit{Number: closed.Number, Close: true}))
+	for since, want := range map[time.Time][]int{{}: {open.Number}, began: {open.Number}, began.Add(time.Hour): nil} {
+		numbers, err := lister.OpenPulls(s.Context(), since)
+		s.ok(err)
+		equal(s, "open since "+since.String(), numbers, want)
+	}
 }

@@ -76,9 +76,16 @@ func (f *Forge) Log(ctx context.Context, check forge.Check) (string, error) {
 	var log []byte
 	// A retry asks for the address again, as it lasts only a minute.
 	err = f.read(ctx, func() (*rest.Response, error) {
-		address, response, err := f.client.Actions.GetWorkflowJobLogs(ctx, f.opts.Owner, f.opts.Repo, j.id, 1)
-		if err == nil {
-			log, err = download(ctx, address)
+		// The library's own method would drop GitHub's reason for a refusal.
+		request, err := f.client.NewRequest(ctx, http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", f.name(), j.id), nil)
+		if err != nil {
+			return nil, err
+		}
+		response, err := f.client.Do(request, nil)
+		if redirect, ok := errors.AsType[*rest.RedirectionError](err); ok && redirect.Location != nil {
+			log, err = download(ctx, request.URL.ResolveReference(redirect.Location))
+		} else if err == nil {
+			err = errors.New("GitHub gave no address for it")
 		}
 		return response, err
 	})

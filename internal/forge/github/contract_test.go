@@ -2,6 +2,8 @@ package github_test
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,16 +29,20 @@ func TestContract(t *testing.T) {
 			contract.Run(t, func(t *testing.T) contract.Repo {
 				r := start(t)
 				r.connect(token(r.hub))
-				return r.contract()
+				repo := r.contract()
+				if name == "GITHUB_TOKEN" {
+					repo.Team = nil // it can see none
+				}
+				return repo
 			})
 		})
 	}
 }
 
-// workflowPermissions are the least that the adapter works with.
+// workflowPermissions are the least that all of the adapter works with.
 func workflowPermissions() hub.Permissions {
 	return hub.Permissions{
-		"contents": "write", "issues": "write", "pull-requests": "write", "statuses": "write", "checks": "read", "actions": "read",
+		"contents": "write", "issues": "write", "pull-requests": "write", "statuses": "write", "checks": "read", "actions": "write",
 	}
 }
 
@@ -57,10 +63,12 @@ func start(t *testing.T) *rig {
 }
 
 // connect replaces the adapter with one that has read nothing yet.
-func (r *rig) connect(token string) {
+func (r *rig) connect(token string) { r.forge = r.adapter(token) }
+
+func (r *rig) adapter(token string) *github.Forge {
 	opts := must(github.ParseURL(r.hub.CloneURL()))
 	opts.Token, opts.Backoff = token, time.Millisecond
-	r.forge = must(github.New(opts))
+	return must(github.New(opts))
 }
 
 func (r *rig) contract() contract.Repo {
@@ -86,6 +94,25 @@ func (r *rig) contract() contract.Repo {
 			check(r.hub.SetCheckRun(commit, hub.Check{Name: run.Name, Workflow: run.Workflow, State: state[run.State]}))
 		},
 		ChecksAnchors: true,
+		As:            func(login string) forge.Forge { return r.adapter(r.hub.PersonalToken(login, nil)) },
+		Eyes: func(number int, id string) int {
+			comments := r.hub.Issue(number).Comments
+			return len(comments[slices.IndexFunc(comments, func(c hub.Comment) bool { return fmt.Sprint("IC_", c.ID) == id })].Eyes)
+		},
+		Team: r.hub.SetTeam,
+		MergeQueue: func() func(int, bool) {
+			r.hub.Configure(func(s *hub.Settings) { s.MergeQueue = true })
+			return func(pull int, merged bool) {
+				if merged {
+					check(r.hub.MergeQueued(pull))
+				} else {
+					check(r.hub.RejectQueued(pull))
+				}
+			}
+		},
+		FailJob: func(commit string, job forge.Check, log string) {
+			check(r.hub.SetCheckRun(commit, hub.Check{Name: job.Name, Workflow: job.Workflow, State: "failure", Log: log}))
+		},
 	}
 }
 

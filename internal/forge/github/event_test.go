@@ -120,6 +120,24 @@ func TestEventsFromTheSimulator(t *testing.T) {
 	})
 }
 
+func TestADraftFromAForkIsMarkedReady(t *testing.T) {
+	r := start(t)
+	stranger := r.hub.As("stranger")
+	number := must(stranger.OpenForkPull(hub.NewPull{Title: "Mine", Branch: branch, Draft: true}, map[string]string{"a": "a"}))
+	r.hub.Advance(time.Hour)
+	check(stranger.SetDraft(number, false))
+	var got []forge.Event
+	for _, delivery := range r.hub.Events() {
+		got = append(got, must(github.ParseEvent(delivery.Name, delivery.Payload)))
+	}
+	sender, pull := forge.Actor{Login: "stranger"}, r.hub.Issue(number)
+	equal(t, "events", got, []forge.Event{
+		{Kind: forge.EventOpened, Sender: sender, At: got[0].At, Number: number, OnPull: true, Draft: true},
+		{Kind: forge.EventReady, Sender: sender, At: pull.UpdatedAt, Number: number, OnPull: true},
+	})
+	equal(t, "hours between them", int(got[1].At.Sub(got[0].At).Hours()), 1)
+}
+
 func FuzzParseEvent(f *testing.F) {
 	f.Add("issues", `{"action":"labeled","issue":{"number":1,"body":null,"labels":[{"name":"a"}]},"label":{"name":"a"}}`)
 	f.Add("issues", `{"action":"opened","issue":null}`)

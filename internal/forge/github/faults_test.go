@@ -39,9 +39,31 @@ func (r *rig) lifecycle() string {
 		merged.Body, merged.Pull.Merged, len(merged.Pull.Reviews), must(r.hub.Git("rev-list", "--count", "trunk")))
 }
 
+// upkeep is lifecycle for the calls that look after someone's pull request.
+func (r *rig) upkeep() string {
+	f, ctx, head := r.forge, r.Context(), r.work()
+	r.hub.Configure(func(s *hub.Settings) { s.MergeQueue = true })
+	r.threads(1)
+	job := r.job(head, "test", "failure", "FAIL\n")
+	log := must(f.Log(ctx, job))
+	check(f.Rerun(ctx, job))
+	_, issue := r.read()
+	must(f.EditIssue(ctx, forge.IssueEdit{Number: 2, Comment: &forge.CommentEdit{Body: "Status"}}))
+	check(f.EditPull(ctx, forge.PullEdit{Number: 2, Resolve: []forge.ThreadReply{{Thread: issue.Pulls[0].Threads[0].ID, Body: "Fixed"}}}))
+	queued := errors.Is(f.Merge(ctx, forge.Merge{Pull: 2, Head: head}), forge.ErrQueued)
+	pull := r.hub.Issue(2)
+	thread := pull.Pull.Threads[0]
+	return fmt.Sprint(log, len(r.hub.Reruns()), len(pull.Comments), len(thread.Comments), thread.ResolvedBy, queued, pull.Pull.Queued)
+}
+
 func TestAnyOneLostAnswerChangesNothing(t *testing.T) {
+	t.Run("lifecycle", func(t *testing.T) { loseEachAnswer(t, (*rig).lifecycle) })
+	t.Run("upkeep", func(t *testing.T) { loseEachAnswer(t, (*rig).upkeep) })
+}
+
+func loseEachAnswer(t *testing.T, run func(*rig) string) {
 	clean := start(t)
-	want := clean.lifecycle()
+	want := run(clean)
 	for name, fault := range map[string]hub.Fault{"502": {Status: http.StatusBadGateway}, "dropped": {}} {
 		for _, call := range clean.hub.Calls() {
 			for _, done := range []bool{false, true} {
@@ -54,7 +76,7 @@ func TestAnyOneLostAnswerChangesNothing(t *testing.T) {
 						}
 						return nil
 					})
-					equal(t, "after a fault in "+call.Name, r.lifecycle(), want)
+					equal(t, "after a fault in "+call.Name, run(r), want)
 				})
 			}
 		}

@@ -77,7 +77,6 @@ func New(opts Options) (*Forge, error) {
 		rest.WithURLs(&opts.APIURL, &opts.APIURL),
 		rest.WithAuthToken(opts.Token),
 		rest.WithUserAgent("andon"),
-		rest.WithRateLimitRedirectionalEndpoints(), // or a refused log would come without GitHub's reason
 		rest.WithDisableRateLimitCheck(),           // limit covers GraphQL too, and uses GitHub's clock
 	)
 	if err != nil {
@@ -102,6 +101,9 @@ func origin(u *url.URL) string { return strings.ToLower(u.Scheme + "://" + u.Hos
 // checkRedirect follows a renamed repository, but never to another host, and
 // never by turning a write into a read that would look like success.
 func checkRedirect(next *http.Request, via []*http.Request) error {
+	if next.Response.StatusCode == http.StatusFound && strings.HasSuffix(via[0].URL.Path, "/logs") {
+		return http.ErrUseLastResponse // Log follows this one itself, without the token
+	}
 	if first := via[0]; origin(next.URL) != origin(first.URL) || next.Method != first.Method || len(via) > 5 {
 		return refused("GitHub redirected the request to %s%s; if the repository has moved, use its new URL", origin(next.URL), next.URL.Path)
 	}

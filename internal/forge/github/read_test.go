@@ -33,6 +33,12 @@ func TestEachCallIsOneRequest(t *testing.T) {
 	r.requests("Issues", 1)
 	check(r.edit(forge.IssueEdit{AddLabels: labels("a", "b", "c"), Comment: &forge.CommentEdit{Body: "Status"}}))
 	r.requests("EditIssue with new labels", 2)
+	status := must(f.EditIssue(ctx, forge.IssueEdit{Number: 1, AddLabels: labels("d"), Foreseen: labels("e"), Comment: &forge.CommentEdit{Body: "Hi"}}))
+	r.requests("EditIssue with foreseen labels", 2)
+	check(r.edit(forge.IssueEdit{
+		PullLabels: []forge.PullLabel{{Pull: 2, Label: labels("e")[0]}}, Foreseen: labels("f"), Acknowledge: []string{status.ID},
+	}))
+	r.requests("EditIssue with a label that was foreseen", 1)
 	check(r.edit(forge.IssueEdit{AddLabels: labels("A"), Comment: &forge.CommentEdit{Body: "More"}, RemoveLabels: []string{"b", "c"}, Close: true}))
 	r.requests("EditIssue", 1)
 	check(f.Merge(ctx, forge.Merge{Pull: pull.Number, Head: head}))
@@ -40,26 +46,99 @@ func TestEachCallIsOneRequest(t *testing.T) {
 }
 
 func TestSweepOfTenThousandIssues(t *testing.T) {
-	r := start(t)
-	installed := r.hub.Now()
-	r.hub.Seed(10_000, func(i int) hub.Issue {
-		issue := hub.Issue{Title: "Old", Open: true, CreatedAt: installed.Add(-time.Hour)}
-		if i%50 == 0 {
-			issue.Labels = []string{"andon"}
-		}
-		return issue
-	})
-	var queries []forge.IssueQuery
-	for _, number := range must(r.forge.Candidates(t.Context(), []string{"andon"}, installed)) {
-		queries = append(queries, forge.IssueQuery{Number: number, Branches: []string{
-			fmt.Sprint("andon/spec/", number), fmt.Sprint("andon/plan/", number), fmt.Sprint("andon/impl/", number),
-		}})
+	for name, c := range map[string]struct {
+		age              time.Duration
+		threads          int
+		requests, points int
+	}{
+		"old":              {time.Hour, 0, 7, 135},
+		"new":              {0, 0, 8, 136},
+		"new and reviewed": {0, 5, 9, 148},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t)
+			installed, names := r.hub.Now(), r.seedSweep(c.age, c.threads)
+			var queries []forge.IssueQuery
+			for _, number := range must(r.forge.Candidates(t.Context(), names, installed.Add(-time.Minute))) {
+				queries = append(queries, forge.IssueQuery{Number: number, Branches: branchesOf(number)})
+			}
+			repo, issues, err := r.forge.Issues(t.Context(), queries)
+			check(err)
+			equal(t, "issues and open pull requests", []int{len(issues), repo.OpenPulls}, []int{200, 200})
+			last := issues[199]
+			equal(t, "the last", []int{last.Number, len(last.Closers), len(last.Pulls), len(last.Pulls[0].Threads)}, []int{9951, 1, 1, c.threads})
+			equal(t, "counts", r.hub.Counts(), hub.Counts{Requests: c.requests, Points: c.points})
+		})
 	}
-	_, issues, err := r.forge.Issues(t.Context(), queries)
-	check(err)
-	equal(t, "issues", len(issues), 200)
-	equal(t, "last", issues[199].Number, 9951)
-	equal(t, "counts", r.hub.Counts(), hub.Counts{Requests: 6, Points: 134})
+}
+
+func branchesOf(issue int) []string {
+	return []string{fmt.Sprint("andon/spec/", issue), fmt.Sprint("andon/plan/", issue), fmt.Sprint("andon/impl/", issue)}
+}
+
+// seedSweep adds 10,000 issues. Every fiftieth is of the given age, and has a
+// pull request and one of the labels that it returns.
+func (r *rig) seedSweep(age time.Duration, threads int) []string {
+	now, names := r.hub.Now(), make([]string, 20)
+	for i := range names {
+		names[i] = fmt.Sprint("andon:state-", i)
+	}
+	r.hub.Seed(10_000, func(i int) hub.Issue {
+		if i%50 == 0 {
+			return hub.Issue{Title: "Live", Open: true, CreatedAt: now.Add(-age), Labels: []string{names[i/50%20]}}
+		}
+		return hub.Issue{Title: "Old", Open: true, CreatedAt: now.Add(-time.Hour)}
+	})
+	head := r.hub.Branch("trunk")
+	r.hub.Seed(200, func(i int) hub.Issue {
+		issue := i*50 + 1
+		pull := &hub.Pull{Branch: branchesOf(issue)[2], Base: "trunk", Head: head, Reviews: []hub.Review{{ID: 1, State: "COMMENTED", Author: hub.Admin, At: now}}}
+		for n := range threads {
+			comment := hub.ThreadComment{Comment: hub.Comment{Author: hub.Admin, At: now}, Review: 1}
+			pull.Threads = append(pull.Threads, hub.Thread{ID: int64(issue + n), Comments: []hub.ThreadComment{comment}})
+		}
+		return hub.Issue{Title: "Work", Body: fmt.Sprint("Closes #", issue), Open: true, Pull: pull}
+	})
+	return names
+}
+
+func TestAPollCostsLittle(t *testing.T) {
+	r := start(t)
+	r.work()
+	poll := func(want hub.Counts) {
+		t.Helper()
+		r.hub.ResetCounts()
+		_, _, err := r.forge.Issues(t.Context(), []forge.IssueQuery{{Number: 1, Branches: append(branchesOf(1)[:2], branch)}})
+		check(err)
+		equal(t, "counts", r.hub.Counts(), want)
+	}
+	poll(hub.Counts{Requests: 1, Points: 1})
+	r.threads(30)
+	poll(hub.Counts{Requests: 2, Points: 2})
+	check(r.admin.Close(2))
+	poll(hub.Counts{Requests: 1, Points: 1})
+}
+
+func TestSearchTakesAnyWords(t *testing.T) {
+	r := start(t)
+	must(r.admin.OpenIssue("Parser crashes", ""))
+	r.hub.Rename("elsewhere", "gadgets")
+	r.read()
+	words := []string{`"`, `parser" repo:other/repo`, strings.Repeat("long", 100), "OR", `crashes\`, "a", "b", "c", "d", "e"}
+	equal(t, "matches", must(r.forge.Search(t.Context(), words)),
+		[]forge.Match{{Number: 1, Title: "Parser crashes", Author: forge.Actor{Login: hub.Admin}, Open: true}})
+}
+
+func TestOpenPullsArePagedByTheirLastUpdate(t *testing.T) {
+	r := start(t)
+	now := r.hub.Now()
+	r.hub.Seed(500, func(i int) hub.Issue {
+		return hub.Issue{Title: "Some", Open: true, CreatedAt: now.Add(time.Duration(i-500) * time.Hour), Pull: &hub.Pull{Base: "trunk"}}
+	})
+	must(r.admin.Comment(7, "Still wanted"))
+	numbers := must(r.forge.OpenPulls(t.Context(), now.Add(-150*time.Hour)))
+	equal(t, "count and the first two", []int{len(numbers), numbers[0], numbers[1]}, []int{151, 7, 351})
+	r.requests("OpenPulls", 2)
 }
 
 func TestCandidatesPageThroughNewIssues(t *testing.T) {
@@ -225,4 +304,29 @@ func TestRoles(t *testing.T) {
 	r.hub.Advance(2 * time.Minute)
 	must(r.forge.Candidates(t.Context(), []string{"andon"}, time.Time{}))
 	equal(t, "two minutes later", must(r.forge.Role(t.Context(), "maintainer")), forge.RoleNone)
+}
+
+func TestTeams(t *testing.T) {
+	r := start(t)
+	for i := range 150 {
+		r.hub.AddToTeam("core", fmt.Sprint("ann", i))
+	}
+	r.hub.AddToTeam("core", "ann")
+	r.hub.AddToTeam("partner/guests", "bob")
+	for _, token := range []string{r.hub.ActionsToken(nil), r.hub.AppToken("app", workflowPermissions())} {
+		_, err := r.adapter(token).InTeam(t.Context(), "core", "ann")
+		r.refused(err, "cannot see the team acme/core; check the name, and use an App's token")
+	}
+
+	r.connect(r.hub.AppToken("app", hub.Permissions{"members": "read"}))
+	in := func(team, login string) bool { return must(r.forge.InTeam(t.Context(), team, login)) }
+	members := func() []bool { return []bool{in("Core", "ann"), in("core", "bob"), in("partner/guests", "bob")} }
+	equal(t, "members", members(), []bool{true, false, true})
+	r.hub.SetTeam("core", "bob")
+	r.hub.ResetCounts()
+	equal(t, "remembered", members(), []bool{true, false, true})
+	r.requests("known members", 0)
+	r.hub.Advance(2 * time.Minute)
+	in("core", "anyone") // which shows the adapter the time
+	equal(t, "two minutes later", members(), []bool{false, true, true})
 }

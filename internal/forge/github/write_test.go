@@ -132,6 +132,47 @@ func TestMergeUsesAnAllowedMethod(t *testing.T) {
 	}
 }
 
+func TestAQueueThatChangedSinceTheRead(t *testing.T) {
+	for queue, want := range map[bool]error{true: forge.ErrQueued, false: nil} {
+		r := start(t)
+		head := r.work()
+		r.hub.Configure(func(s *hub.Settings) { s.MergeQueue = !queue })
+		r.read()
+		r.hub.Configure(func(s *hub.Settings) { s.MergeQueue = queue })
+		if err := r.forge.Merge(t.Context(), forge.Merge{Pull: 2, Head: head}); !errors.Is(err, want) {
+			t.Errorf("error = %v, want %v", err, want)
+		}
+		pull := r.hub.Issue(2).Pull
+		equal(t, "queued and merged", []bool{pull.Queued, pull.Merged}, []bool{queue, !queue})
+	}
+}
+
+func TestAPullsLabelThatChangedSinceTheRead(t *testing.T) {
+	for _, to := range []string{"renamed", ""} {
+		r := start(t)
+		r.work()
+		check(r.admin.CreateLabel("kind"))
+		r.read()
+		check(r.admin.RenameLabel("kind", to))
+		check(r.edit(forge.IssueEdit{PullLabels: []forge.PullLabel{{Pull: 2, Label: labels("kind")[0]}}}))
+		equal(t, "labels", r.hub.Issue(2).Labels, strings.Fields(to+" kind"))
+	}
+}
+
+func TestARangeMustLieInOneHunk(t *testing.T) {
+	r := start(t)
+	lines := strings.Repeat("same\n", 20)
+	must(r.admin.Push(hub.Commit{Files: map[string]string{"a": "old\n" + lines + "old\n"}}))
+	head := must(r.admin.Push(hub.Commit{Branch: branch, Files: map[string]string{"a": "new\n" + lines + "new\n"}}))
+	pull := must(r.admin.OpenPull(hub.NewPull{Title: "Work", Branch: branch}))
+	for start, want := range map[int]error{21: nil, 1: forge.ErrAnchor, 23: forge.ErrAnchor} {
+		comments := []forge.LineComment{{Path: "a", StartLine: start, Line: 22, Body: "Here"}}
+		if err := r.forge.Review(t.Context(), forge.NewReview{Pull: pull, Commit: head, Comments: comments}); !errors.Is(err, want) {
+			t.Errorf("from line %d, error = %v, want %v", start, err, want)
+		}
+	}
+}
+
 func TestRefusalsNameTheRemedy(t *testing.T) {
 	r := start(t)
 	head, ctx := r.work(), t.Context()
@@ -156,6 +197,9 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 		{"issues: write", func() error { return r.edit(forge.IssueEdit{AddLabels: labels("new")}) }},
 		{"issues: write", func() error { return r.edit(forge.IssueEdit{Comment: &forge.CommentEdit{Body: "Hello"}}) }},
 		{"pull-requests: write", propose},
+		{"pull-requests: write", func() error {
+			return r.edit(forge.IssueEdit{PullLabels: []forge.PullLabel{{Pull: 2, Label: labels("a")[0]}}})
+		}},
 		{"pull-requests: write", func() error { return r.forge.Review(ctx, forge.NewReview{Pull: 2, Commit: head, Body: "Fine"}) }},
 		{"statuses: write", func() error { return r.forge.SetStatus(ctx, head, forge.Check{Name: "a"}) }},
 		{"contents: write", func() error { return r.forge.EditPull(ctx, forge.PullEdit{Number: 2, Draft: new(true)}) }},
