@@ -77,7 +77,7 @@ func New(opts Options) (*Forge, error) {
 		rest.WithURLs(&opts.APIURL, &opts.APIURL),
 		rest.WithAuthToken(opts.Token),
 		rest.WithUserAgent("andon"),
-		rest.WithDisableRateLimitCheck(),           // limit covers GraphQL too, and uses GitHub's clock
+		rest.WithDisableRateLimitCheck(), // limit covers GraphQL too, and uses GitHub's clock
 	)
 	if err != nil {
 		return nil, err
