@@ -21,6 +21,7 @@ bench: tools
 
 docs:
 	go run ./test/gendocs
+	go test ./internal/flow -run OperatorsPage -update
 
 tools: $(NPM)
 

@@ -47,12 +47,13 @@ runs:
   steps:
     # A step of its own, so that the build sees no secret. It uses the runner's
     # Go, which fetches the version in go.mod, and leaves PATH to the project.
+    # It is not cached: CI on an agent's branch could write that cache.
     - name: Build Andon
       shell: bash
       env:
         CGO_ENABLED: "0"
         GOTOOLCHAIN: auto
-        GOFLAGS: -buildvcs=false
+        GOFLAGS: -trimpath -buildvcs=false
         GOWORK: "off"
       run: |
         command -v go >/dev/null || { echo "::error::Andon is built with Go. Add actions/setup-go before this step."; exit 2; }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -134,6 +135,6 @@ func (d Decision) lifting(lift item.Lift) Decision {
 
 // after puts steps ahead of the decision's own.
 func (d Decision) after(steps ...Step) Decision {
-	d.Steps = append(steps[:len(steps):len(steps)], d.Steps...)
+	d.Steps = slices.Concat(steps, d.Steps)
 	return d
 }

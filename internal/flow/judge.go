@@ -27,7 +27,7 @@ func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 	switch {
 	case s.Verb == item.Help:
 		return ignored(s, help(s.Text))
-	case now.State == Closed, now.State == Done && !(s.Verb == item.Revise && d.s.Issue.Open):
+	case now.State == Closed, now.State == Done && (s.Verb != item.Revise || !d.s.Issue.Open):
 		return ignored(s, "the issue is finished")
 	case s.Verb == item.Stop, s.Verb == item.Cancel:
 		return s

@@ -112,13 +112,19 @@ func (d *decider) postReview(w *item.Work, round review.Round) []Step {
 	if d.s.Reviewer != "" && d.s.Reviewer != pull.Author.Login && !d.foreign() {
 		step.Verdict = map[bool]forge.Verdict{true: forge.Approved, false: forge.ChangesRequested}[round.Passed()]
 	}
-	var last forge.Verdict
+	// The forge is ahead of the ledger after a crash, and behind it when a read lags.
+	var shown []item.Posted
 	for _, posted := range pull.Reviews {
 		if marker := item.FindMarker(posted.Body); d.s.Ours(d.l, posted.Author) && marker.Kind == item.MarkReview {
-			step.Again, last = step.Again || marker.Stamp == round.Commit, posted.Verdict
+			shown = append(shown, item.Posted{Pull: pull.Number, Commit: marker.Stamp, Verdict: posted.Verdict})
 		}
 	}
-	if step.Again && (last != forge.ChangesRequested || step.Verdict != forge.Approved) {
+	rounds := slices.DeleteFunc(slices.Concat(shown, d.h.Posted), func(p item.Posted) bool { return p.Pull != pull.Number || p.Commit != round.Commit })
+	said := func(verdict forge.Verdict) bool {
+		return slices.ContainsFunc(rounds, func(p item.Posted) bool { return p.Verdict == verdict })
+	}
+	step.Again = len(rounds) > 0
+	if step.Again && (step.Verdict != forge.Approved || !said(forge.ChangesRequested) || said(forge.Approved)) {
 		return nil
 	}
 	return []Step{step}

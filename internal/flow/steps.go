@@ -167,7 +167,7 @@ const (
 )
 
 // Stamp is what the pull request's marker says once the step is done.
-func (p Propose) Stamp() string { return p.Commit + "-" + string(p.Evidence) }
+func (s Propose) Stamp() string { return s.Commit + "-" + string(s.Evidence) }
 
 // Status sets a commit status on the implementation's head.
 type Status struct {

@@ -32,6 +32,7 @@ type History struct {
 	Tries   []Call
 	Scopes  []Scope
 	Reviews []Call
+	Posted  []Posted
 	// Dismissed are the ids of findings that people have set aside.
 	Dismissed     []string
 	Verifications map[string]Verification
@@ -60,6 +61,8 @@ func (l Ledger) Replay() History {
 			h.verification(*entry.Verification)
 		case entry.Scope != nil:
 			h.Scopes = append(h.Scopes, *entry.Scope)
+		case entry.Posted != nil:
+			h.Posted = append(h.Posted, *entry.Posted)
 		case entry.Conflict != nil:
 			work := h.work[entry.Conflict.Phase]
 			h.Refusal, work.Conflict, work.WantsBase = nil, entry.Conflict, false

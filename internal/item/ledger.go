@@ -62,6 +62,7 @@ type Entry struct {
 	Call         *Call         `json:"call,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
 	Scope        *Scope        `json:"scope,omitempty"`
+	Posted       *Posted       `json:"posted,omitempty"`
 	Conflict     *Conflict     `json:"conflict,omitempty"`
 	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"`
 	Move         *Move         `json:"move,omitempty"`

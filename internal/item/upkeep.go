@@ -1,5 +1,7 @@
 package item
 
+import "github.com/andon/andon/internal/forge"
+
 // Scope is what one round of review looks at. Code works it out from the diff.
 type Scope struct {
 	Commit string `json:"commit"`
@@ -14,6 +16,14 @@ type Scope struct {
 	Unread   []string `json:"unread,omitempty"`
 	// Own are the changed files that configure or instruct Andon.
 	Own []string `json:"own,omitempty"`
+}
+
+// Posted is a round of review that is on a pull request. A review cannot be
+// taken back, and a read that lags would not show it.
+type Posted struct {
+	Pull    int           `json:"pull"`
+	Commit  string        `json:"commit"`
+	Verdict forge.Verdict `json:"verdict"`
 }
 
 // Conflict is a merge of the base that git could not make.

@@ -31,7 +31,7 @@ func (e Entry) valid() bool {
 	case e.Merged != nil:
 		return e.Merged.Phase.valid()
 	default:
-		return e.Refusal != nil
+		return e.Refusal != nil || e.Posted != nil
 	}
 }
 
@@ -39,7 +39,7 @@ func (c Call) valid() bool {
 	if c.CostUSD < 0 || c.ReservedUSD < 0 {
 		return false
 	}
-	if change := c.Change; change != nil && !(isCommit(change.Commit) && isCommit(change.Parent) && isCommit(change.Base)) {
+	if change := c.Change; change != nil && (!isCommit(change.Commit) || !isCommit(change.Parent) || !isCommit(change.Base)) {
 		return false
 	}
 	answered := c.Outcome == Answered

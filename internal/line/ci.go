@@ -85,16 +85,23 @@ func (w workflow) checksPulls() bool {
 		Tags     ast.Node `yaml:"tags"`
 		Types    ast.Node `yaml:"types"`
 	}
-	var events map[string]filters
+	var events map[string]ast.Node
 	if w.On == nil {
 		return false
 	}
 	if yaml.NodeToValue(w.On, &events) != nil {
 		return strings.Contains(w.On.String(), "push") || strings.Contains(w.On.String(), "pull_request")
 	}
-	if pull, ok := events["pull_request"]; ok && (pull.Types == nil || strings.Contains(pull.Types.String(), "synchronize")) {
+	read := func(event string) (f filters, ok bool) {
+		node, ok := events[event]
+		if node != nil {
+			_ = yaml.NodeToValue(node, &f)
+		}
+		return f, ok
+	}
+	if pull, ok := read("pull_request"); ok && (pull.Types == nil || strings.Contains(pull.Types.String(), "synchronize")) {
 		return true
 	}
-	push, ok := events["push"]
+	push, ok := read("push")
 	return ok && (push.Branches == nil && push.Tags == nil || push.Branches != nil && strings.Contains(push.Branches.String(), "**"))
 }

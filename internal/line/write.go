@@ -1,6 +1,7 @@
 package line
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,27 +109,18 @@ func (s *session) propose(ctx context.Context, d flow.Decision, step flow.Propos
 }
 
 func (s *session) review(ctx context.Context, step flow.Review) error {
-	poster, login := s.line.Forge, s.seen.snapshot.Viewer
-	if s.seen.snapshot.Reviewer != "" {
-		poster, login = s.line.Reviewer, s.seen.snapshot.Reviewer
-	}
-	post := func(anchors bool) (forge.NewReview, error) {
+	poster := cmp.Or(s.line.Reviewer, s.line.Forge)
+	post := func(anchors bool) error {
 		review := render.Review(s.request.Issue, step, anchors)
 		review.Body = s.redact(review.Body)
-		return review, poster.Review(ctx, review)
+		return poster.Review(ctx, review)
 	}
-	review, err := post(true)
+	err := post(true)
 	if errors.Is(err, forge.ErrAnchor) {
-		review, err = post(false)
+		err = post(false)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", step, err)
 	}
-	pull := s.pull(step.Pull)
-	pull.Reviews = append(pull.Reviews, forge.Review{Body: review.Body, Author: forge.Actor{Login: login}, Verdict: step.Verdict})
-	posted := len(pull.Reviews)
-	s.expectPull(step.Pull, func(p forge.Pull) bool {
-		return len(p.Reviews) >= posted && slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return item.FindMarker(r.Body) == item.FindMarker(review.Body) })
-	})
-	return nil
+	return s.note(ctx, item.Entry{Posted: &item.Posted{Pull: step.Pull, Commit: step.Round.Commit, Verdict: step.Verdict}}, false)
 }

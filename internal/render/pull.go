@@ -57,9 +57,11 @@ func (s Status) PullBody(step flow.Propose, existing string) string {
 
 	before, after := existing, ""
 	if marker := item.FindMarker(existing); marker.Kind != "" {
-		var rest string
-		before, rest, _ = strings.Cut(existing, marker.String())
-		_, after, _ = strings.Cut(rest, pullEnd)
+		// If the end has been edited away, there is no telling whose the rest is, so it stays.
+		before, after, _ = strings.Cut(existing, marker.String())
+		if _, rest, ended := strings.Cut(after, pullEnd); ended {
+			after = rest
+		}
 	} else if before != "" {
 		before += "\n\n"
 	}
@@ -96,16 +98,16 @@ func (s Status) reviewEvidence(evidence flow.Evidence) string {
 	case !s.round.Passed():
 		return "A maintainer skipped the review."
 	}
-	verdict := fmt.Sprintf("Review passed in round %d", s.round.Number)
+	verdict := []string{fmt.Sprintf("Review passed in round %d", s.round.Number)}
 	for _, count := range []struct {
 		findings []review.Finding
 		what     string
 	}{{s.round.Fixed, "fixed"}, {s.round.Dismissed, "dismissed"}, {s.round.Findings, "minor"}} {
 		if len(count.findings) > 0 {
-			verdict += ", " + flow.Count(len(count.findings), "finding") + " " + count.what
+			verdict = append(verdict, flow.Count(len(count.findings), "finding")+" "+count.what)
 		}
 	}
-	return verdict + "."
+	return strings.Join(verdict, ", ") + "."
 }
 
 // proof says what the change's own tests show, or "".

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -161,14 +162,14 @@ func Seconds(seconds float64) string {
 }
 
 func (s Status) costLine() string {
-	line := Money(s.CostUSD)
-	for i, cost := range s.Costs {
-		line += map[bool]string{true: " (", false: ", "}[i == 0] + string(cost.Stage) + " " + Money(cost.CostUSD)
+	var stages []string
+	for _, cost := range s.Costs {
+		stages = append(stages, string(cost.Stage)+" "+Money(cost.CostUSD))
 	}
-	if len(s.Costs) > 0 {
-		line += ")"
+	if len(stages) == 0 {
+		return Money(s.CostUSD)
 	}
-	return line
+	return Money(s.CostUSD) + " (" + strings.Join(stages, ", ") + ")"
 }
 
 // takesText reports whether a verb is of little use without words after it.

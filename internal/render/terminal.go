@@ -158,17 +158,17 @@ func (t Terminal) Plan(s Status) string {
 	if s.Issue != 0 {
 		name = fmt.Sprint("#", s.Issue)
 	}
-	plan := fmt.Sprintf("%s %s: %s\n", name, t.state(s), s.Why)
+	plan := []string{fmt.Sprintf("%s %s: %s", name, t.state(s), s.Why)}
 	for _, step := range s.Steps {
-		plan += "  would " + oneLine(step, maxLineText) + "\n"
+		plan = append(plan, oneLine(step, maxLineText))
 	}
 	if s.Ignored != nil {
-		plan += "  would ignore " + oneLine(ignoredVerb(s.Ignored)+": "+s.Ignored.Ignored, maxLineText) + "\n"
+		plan = append(plan, "ignore "+oneLine(ignoredVerb(s.Ignored)+": "+s.Ignored.Ignored, maxLineText))
 	}
 	if len(s.Steps) == 0 {
-		plan += "  would do no work\n"
+		plan = append(plan, "do no work")
 	}
-	return plan
+	return strings.Join(plan, "\n  would ") + "\n"
 }
 
 // Diff is a unified diff, in colour.

@@ -153,7 +153,7 @@ func (r *Round) add(found item.Finding, lens string) {
 			r.Findings[i].Finding = found
 		}
 		if !slices.Contains(known.Lenses, lens) {
-			r.Findings[i].Lenses = append(known.Lenses, lens)
+			r.Findings[i].Lenses = append(r.Findings[i].Lenses, lens)
 		}
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -48,7 +49,7 @@ func (j *Job) message(authored *item.Authored) string {
 		return "chore: unfinished work\n"
 	}
 	earlier := j.work.Brief.Earlier
-	accounts := append(earlier[len(earlier)-j.work.Brief.Amends:len(earlier):len(earlier)], *authored)
+	accounts := slices.Concat(earlier[len(earlier)-j.work.Brief.Amends:], []item.Authored{*authored})
 	parts := []string{accounts[0].Title}
 	for _, account := range accounts {
 		if account.Summary != "" {

@@ -51,7 +51,7 @@ func (r *Runner) Scope(ctx context.Context, step flow.Scope, rules string) (item
 	scope.SetAside, scope.Unread = shown.SetAside, shown.Unread
 	small := scope.Since != "" && step.Fix && diff.Lines() <= smallFix
 	for _, l := range lenses {
-		if len(changed) > 0 && (slices.Contains(step.Concerned, l.name) || l.applies(changed) && !(small && l.SkipSmallFixes)) {
+		if len(changed) > 0 && (slices.Contains(step.Concerned, l.name) || l.applies(changed) && (!small || !l.SkipSmallFixes)) {
 			scope.Lenses = append(scope.Lenses, l.name)
 		}
 	}

@@ -31,7 +31,7 @@ func Tasks(markdown string) iter.Seq2[string, bool] {
 		for line, prose := range Prose(markdown) {
 			bullet, rest, _ := strings.Cut(strings.TrimSpace(line), " [")
 			isItem := bullet != "" && strings.Trim(bullet, "-*+0123456789.)") == ""
-			if prose && isItem && len(rest) > 3 && rest[1:3] == "] " && strings.Contains(" xX", rest[:1]) {
+			if prose && isItem && len(rest) > 3 && rest[1:3] == "] " && strings.ContainsAny(rest[:1], " xX") {
 				if !yield(strings.TrimSpace(rest[3:]), rest[0] != ' ') {
 					return
 				}
