@@ -1,5 +1,6 @@
-# Save as .gitea/workflows/andon.yml (on Forgejo, .forgejo/workflows/andon.yml), and
-# add the ANTHROPIC_API_KEY secret. docs/gitea.md says what the runner needs.
+# Save as .gitea/workflows/andon.yml (on Forgejo, .forgejo/workflows/andon.yml). Add
+# the secrets ANTHROPIC_API_KEY and ANDON_TOKEN, the token of an account with write access
+# that is called andon-bot below. docs/gitea.md has its scopes, and what the runner needs.
 name: Andon
 
 on:
@@ -12,9 +13,14 @@ on:
     types: [closed, reopened, labeled, unlabeled]
   pull_request_review:
     types: [submitted]
-  # The sweep picks up CI results, people's pushes, and whatever a dead runner left behind.
+  # To merge an approved change as soon as CI passes, name your CI workflow here.
+  workflow_run:
+    workflows: [CI]
+    types: [completed]
+  # The sweep picks up people's pushes, and whatever a dead runner left behind. Gitea
+  # cancels a sweep that is still running when the next one is due.
   schedule:
-    - cron: "*/20 * * * *"
+    - cron: "17 */3 * * *"
   workflow_dispatch:
     inputs:
       issue:
@@ -22,8 +28,8 @@ on:
 
 jobs:
   andon:
-    # Other people's pull requests need nothing, and would only gain a check.
-    if: github.event_name == 'issue_comment' || !github.event.pull_request || startsWith(github.event.pull_request.head.label, 'andon/')
+    # What Andon does itself starts no runner, though the end of its CI does.
+    if: github.actor != 'andon-bot' || github.event_name == 'workflow_run'
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
@@ -35,6 +41,6 @@ jobs:
       - uses: https://github.com/andon/andon@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
-          # Without this secret Andon acts as gitea-actions, whose pushes start no CI.
-          github_token: ${{ secrets.ANDON_TOKEN || github.token }}
+          # Gitea does not let the job's own token open a pull request.
+          github_token: ${{ secrets.ANDON_TOKEN }}
           issue: ${{ github.event.inputs.issue }}

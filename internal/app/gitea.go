@@ -78,7 +78,7 @@ func giteaRunnerTarget(environ Environ) (target, error) {
 	case repo == "" || options.ServerURL == "":
 		return target{}, Usage(errors.New("GITHUB_REPOSITORY and GITHUB_SERVER_URL must be set; andon action runs inside a workflow"))
 	case options.Token == "":
-		return target{}, Usage(errors.New("no Gitea token; leave the github_token input at its default, or give it a token of this Gitea's"))
+		return target{}, Usage(errors.New("no Gitea token; set the github_token input to the token of an account on this Gitea with write access"))
 	}
 	return openGitea(options, runnerCache(environ))
 }

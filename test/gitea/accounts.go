@@ -63,7 +63,11 @@ func (s *Server) Token(login string, scopes ...sdk.AccessTokenScope) (_ string, 
 	if err != nil || len(scopes) == 0 {
 		return s.tokens[login], err
 	}
-	return s.newToken(login, scopes...)
+	key := fmt.Sprint(login, scopes)
+	if s.tokens[key] == "" {
+		s.tokens[key], err = s.newToken(login, scopes...)
+	}
+	return s.tokens[key], err
 }
 
 func (s *Server) newToken(login string, scopes ...sdk.AccessTokenScope) (string, error) {

@@ -7,22 +7,23 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/andon/andon/test/gitea"
 )
 
+// GiteaBot has write access, and is the account that the sample workflow acts as.
+const GiteaBot = "andon-bot"
+
 // Gitea is a repository on a real Gitea.
 type Gitea struct {
 	*gitea.Repo
-	// RunnerToken, if set, is what workflow runs act with instead of a job's own token.
+	// RunnerToken is GiteaBot's, with the scopes that the manual asks for.
 	RunnerToken string
 
 	token    string
 	proxy    *gitea.Proxy
-	jobToken func() (string, error)
 	inbox    *giteaInbox
 	webhooks *httptest.Server
 }
@@ -40,7 +41,6 @@ func NewGiteaWith(server *gitea.Server, options gitea.RepoOptions, files map[str
 		return nil, err
 	}
 	g := &Gitea{Repo: repo}
-	g.jobToken = sync.OnceValues(g.startJob)
 	if g.inbox, err = newGiteaInbox(); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,10 @@ func NewGiteaWith(server *gitea.Server, options gitea.RepoOptions, files map[str
 		err = g.SetRole(Maintainer, "maintain")
 	}
 	if err == nil {
-		err = g.pushRoot(DefaultBranch, files)
+		g.RunnerToken, err = server.Token(GiteaBot, "write:repository", "write:issue", "read:user", "read:organization")
+	}
+	if err == nil {
+		err = cmp.Or(g.SetRole(GiteaBot, "write"), g.pushFirst(files))
 	}
 	if err != nil {
 		return nil, err
@@ -61,8 +64,7 @@ func NewGiteaWith(server *gitea.Server, options gitea.RepoOptions, files map[str
 	return g, err
 }
 
-// pushRoot makes a branch of one commit.
-func (g *Gitea) pushRoot(branch string, files map[string]string) error {
+func (g *Gitea) pushFirst(files map[string]string) error {
 	dir, err := os.MkdirTemp("", "rig-clone-")
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (g *Gitea) pushRoot(branch string, files map[string]string) error {
 		err = commitAll(dir, "Start", files)
 	}
 	if err == nil {
-		_, err = Git(dir, "push", "--quiet", g.PushURL(), "HEAD:refs/heads/"+branch)
+		_, err = Git(dir, "push", "--quiet", g.PushURL(), "HEAD:refs/heads/"+DefaultBranch)
 	}
 	return err
 }
@@ -104,40 +106,10 @@ func (g *Gitea) Env() []string {
 
 // RunnerEnv is part of Hosted.
 func (g *Gitea) RunnerEnv() []string {
-	token := g.RunnerToken
-	if token == "" {
-		token, _ = g.JobToken() // the run then fails for want of one, and Close says why
-	}
 	return []string{
 		"GITEA_ACTIONS=true", "GITHUB_ACTIONS=true", "GITHUB_REPOSITORY=" + g.FullName(), "GITHUB_SERVER_URL=" + g.ServerURL(),
-		"GITHUB_API_URL=" + g.ServerURL() + "/api/v1", "INPUT_GITHUB_TOKEN=" + token,
+		"GITHUB_API_URL=" + g.ServerURL() + "/api/v1", "INPUT_GITHUB_TOKEN=" + g.RunnerToken,
 	}
-}
-
-// JobToken is a real job's token, which acts as gitea-actions. It lasts as long as the server.
-func (g *Gitea) JobToken() (string, error) {
-	token, err := g.jobToken()
-	g.inbox.fail(err)
-	return token, err
-}
-
-// startJob uses a branch of its own, so that the repository is left without a workflow.
-func (g *Gitea) startJob() (string, error) {
-	const branch = "rig-job"
-	runner, err := g.NewRunner(branch)
-	if err != nil {
-		return "", err
-	}
-	workflow := "on: push\njobs:\n  token:\n    runs-on: " + branch + "\n    steps: [{run: 'true'}]\n"
-	if err := g.pushRoot(branch, map[string]string{".gitea/workflows/token.yml": workflow}); err != nil {
-		return "", err
-	}
-	job, err := runner.Take()
-	if err != nil {
-		return "", err
-	}
-	_, _, err = g.Root().DeleteRepoBranch(g.Owner, g.Name, branch)
-	return job.Context.Token, err
 }
 
 // GitDir is part of Site.
@@ -148,13 +120,12 @@ func (g *Gitea) PushURL() string {
 	return strings.Replace(g.URL, "://", "://x:"+g.token+"@", 1) + "/" + g.FullName() + ".git"
 }
 
-// Close is part of Site. It leaves the server running.
+// Close is part of Site. The repository stays until the server stops.
 func (g *Gitea) Close() error {
-	_, err := g.Root().DeleteRepo(g.Owner, g.Name)
 	if g.webhooks.Close(); g.proxy != nil {
 		g.proxy.Close()
 	}
-	return cmp.Or(g.inbox.failure(), err)
+	return g.inbox.failure()
 }
 
 // Events is part of Hosted. It first waits for Gitea to notice every push to a pull request.

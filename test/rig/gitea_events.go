@@ -68,8 +68,8 @@ func (in *giteaInbox) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	action := cmp.Or(map[string]string{
 		"synchronized": "synchronize", "label_updated": "labeled", "label_cleared": "unlabeled", "reviewed": "submitted",
 	}[payload.Action], payload.Action)
-	const actionsID = -2 // what a job does starts no other
-	if payload.Sender.ID != actionsID && in.workflow.Starts(name, action) {
+	// This much of the job's if is applied: Andon's own doings start no run.
+	if payload.Sender.UserName != GiteaBot && in.workflow.Starts(name, action) {
 		in.events = append(in.events, Event{Name: name, Action: action, Payload: body})
 	}
 }

@@ -47,9 +47,10 @@ func ParseEvent(name string, data []byte) (forge.Event, error) {
 	event := p.subject()
 	event.Kind, event.Sender = forge.EventOther, actor(p.Sender)
 	switch {
-	case name == "workflow_run":
-		if p.Action == "completed" {
-			event.Kind, event.Branch = forge.EventChecked, p.Run.HeadBranch
+	case name == "workflow_run" && p.Action == "completed":
+		// A run for a pull request names no branch, so only a sweep can find its issue.
+		if event.Kind, event.Branch = forge.EventChecked, p.Run.HeadBranch; event.Branch == "" {
+			event.Kind = forge.EventSweep
 		}
 	case event.Number <= 0:
 	case name == "issue_comment":

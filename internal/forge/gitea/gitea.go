@@ -119,6 +119,12 @@ func (f *Forge) viewer(ctx context.Context) (forge.Actor, error) {
 	return self, nil
 }
 
+// isJob reports whether the token is a workflow's own.
+func (f *Forge) isJob(ctx context.Context) bool {
+	viewer, _ := f.viewer(ctx)
+	return viewer.Bot
+}
+
 func (f *Forge) repository(ctx context.Context) (*sdk.Repository, error) {
 	repo, err := call(ctx, f, func(c *sdk.Client) (*sdk.Repository, *sdk.Response, error) {
 		return c.GetRepo(f.opts.Owner, f.opts.Repo)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -67,4 +68,35 @@ func (f *Forge) tryMerge(ctx context.Context, merge forge.Merge) error {
 		}
 	}
 	return err
+}
+
+// readRules reads those on branches. Only a repository's administrators are shown any.
+func (r *reading) readRules(ctx context.Context) ([]*sdk.BranchProtection, error) {
+	if repo, err := r.repo(); err != nil || repo.Permissions == nil || !repo.Permissions.Admin {
+		return nil, err
+	}
+	return call(ctx, r.Forge, func(c *sdk.Client) ([]*sdk.BranchProtection, *sdk.Response, error) {
+		return c.ListBranchProtections(r.opts.Owner, r.opts.Repo, sdk.ListBranchProtectionsOptions{ListOptions: unpaged})
+	})
+}
+
+// behind reports whether a rule keeps a pull request from merging until it includes its base.
+func (r *reading) behind(ctx context.Context, p forge.Pull) (bool, error) {
+	rules, err := r.rules()
+	if !slices.ContainsFunc(rules, func(rule *sdk.BranchProtection) bool { return rule.BlockOnOutdatedBranch }) {
+		return false, err
+	}
+	base, err := call(ctx, r.Forge, func(c *sdk.Client) (*sdk.Branch, *sdk.Response, error) {
+		return c.GetRepoBranch(r.opts.Owner, r.opts.Repo, p.Base)
+	})
+	if err != nil || !slices.ContainsFunc(rules, func(rule *sdk.BranchProtection) bool {
+		return rule.BlockOnOutdatedBranch && rule.RuleName == base.EffectiveBranchProtectionName
+	}) {
+		return false, unlessGone(err)
+	}
+	// The pull request's own merge base lags behind a push.
+	missing, err := call(ctx, r.Forge, func(c *sdk.Client) (*sdk.Compare, *sdk.Response, error) {
+		return c.CompareCommits(r.opts.Owner, r.opts.Repo, p.Head, base.Commit.ID)
+	})
+	return err == nil && missing.TotalCommits > 0, err
 }

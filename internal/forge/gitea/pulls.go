@@ -125,6 +125,9 @@ func (r *reading) readHead(ctx context.Context, p *forge.Pull) (err error) {
 			}
 			*p = pull(now)
 		}
+		if p.Behind, err = r.behind(ctx, *p); err != nil {
+			return err
+		}
 	}
 	p.Checks, err = r.checks(ctx, p.Head, r.workflows)
 	return err
@@ -190,8 +193,12 @@ func (f *Forge) CreatePull(ctx context.Context, p forge.NewPull) (forge.Pull, er
 		}
 		return pulls[at], true, nil
 	})
-	if answered(err, http.StatusConflict) {
+	switch {
+	case answered(err, http.StatusConflict):
 		err = forge.ErrExists
+	// Gitea 1.25 answers 403, or in a private repository 404.
+	case hidden(err) && f.isJob(ctx):
+		err = refused("Gitea does not let a workflow's own token open a pull request; set the github_token input to the token of an account with write access")
 	}
 	if err != nil {
 		return forge.Pull{}, f.explain("open a pull request from "+p.Branch, err)

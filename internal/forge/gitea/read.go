@@ -20,6 +20,7 @@ type reading struct {
 	repo      func() (*sdk.Repository, error)
 	tips      func() (map[string]string, error)
 	workflows func() ([]*sdk.ActionWorkflow, error)
+	rules     func() ([]*sdk.BranchProtection, error)
 	index     *pullIndex
 }
 
@@ -32,6 +33,7 @@ func (f *Forge) Issues(ctx context.Context, queries []forge.IssueQuery) (forge.R
 		tips:      sync.OnceValues(func() (map[string]string, error) { return f.tips(ctx, "refs/heads/"+forge.BranchPrefix) }),
 		workflows: sync.OnceValues(func() ([]*sdk.ActionWorkflow, error) { return f.workflows(ctx) }),
 	}
+	r.rules = sync.OnceValues(func() ([]*sdk.BranchProtection, error) { return r.readRules(ctx) })
 	repo := forge.Repository{RunsCI: true}
 	group.SetLimit(2 * maxRequests)
 	group.Go(func() error {

@@ -30,8 +30,8 @@ func (f *Forge) listReviews(ctx context.Context, number int) ([]*sdk.PullReview,
 	})
 }
 
-// reviews follows the timeline, which has the submitted ones alone and says when
-// they were submitted. The list gives the time at which each was begun.
+// reviews follows the timeline, which says when each was submitted. The list
+// gives the time at which it was begun.
 func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]forge.Review, error) {
 	submitted, dismissals := entries.of("review"), entries.of("dismiss_review")
 	if len(submitted) == 0 {
@@ -42,9 +42,10 @@ func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]fo
 		return nil, err
 	}
 	var reviews []forge.Review
-	for _, e := range submitted {
+	for i, e := range submitted {
 		at := slices.IndexFunc(listed, func(r *sdk.PullReview) bool { return r.ID == e.ReviewID })
-		if at < 0 {
+		// One that was begun through the API is on the timeline from then on, and so twice.
+		if at < 0 || listed[at].State == sdk.ReviewStatePending || slices.ContainsFunc(submitted[i+1:], func(later entry) bool { return later.ReviewID == e.ReviewID }) {
 			continue
 		}
 		found := listed[at]

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 const (
@@ -53,6 +56,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(ctx)
 	request.Header.Set("Authorization", "token "+t.token)
 	request.Header.Set("User-Agent", "andon")
+	if err := escapeBody(request); err != nil {
+		return nil, err
+	}
 	for redirects := 0; ; redirects++ {
 		response, err := t.base.RoundTrip(request)
 		if err != nil {
@@ -74,6 +80,30 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
+}
+
+// escapeBody rewrites JSON in ASCII. Gitea decodes a request in pieces, and
+// garbles a character whose bytes lie in two of them.
+func escapeBody(request *http.Request) error {
+	if request.Body == nil {
+		return nil
+	}
+	defer request.Body.Close()
+	body, err := io.ReadAll(request.Body)
+	escaped := make([]byte, 0, len(body))
+	for _, r := range string(body) {
+		if r < utf8.RuneSelf {
+			escaped = append(escaped, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(escaped)), nil }
+	request.Body, _ = request.GetBody()
+	request.ContentLength = int64(len(escaped))
+	return err
 }
 
 func (t *transport) receive(response *http.Response) ([]byte, error) {
