@@ -46,6 +46,8 @@ type Repo struct {
 	Team func(name string, members ...string)
 	// MergeQueue gives DefaultBranch a queue, and returns a way to end a wait in it.
 	MergeQueue func() (leave func(pull int, merged bool))
+	// RequireUpToDate makes DefaultBranch take only branches that include it.
+	RequireUpToDate func()
 	// FailJob reports a failed job of the forge's own CI.
 	FailJob func(commit string, job forge.Check, log string)
 }

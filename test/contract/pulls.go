@@ -23,6 +23,7 @@ var pullCases = map[string]func(suite){
 	"a queued pull request is not yet merged":    suite.queues,
 	"a pull request has labels of its own":       suite.labelsPull,
 	"open pull requests are listed":              suite.listsPulls,
+	"a branch is behind only if that matters":    suite.readsBehind,
 }
 
 const branch = "andon/impl/1-work"
@@ -235,6 +236,18 @@ func (s suite) queues() {
 	stands(forge.PullMerged, false)
 	equal(s, "file on the base", s.Read(DefaultBranch, "more.txt"), "more\n")
 	s.ok(s.merge(pull))
+}
+
+func (s suite) readsBehind() {
+	s.need(s.RequireUpToDate != nil, "rule that branches be up to date")
+	issue, pull := s.open("Wanted"), s.propose(branch, false)
+	s.Push(DefaultBranch, map[string]string{"theirs.txt": "theirs\n"})
+	equal(s, "behind with no rule", s.pull(issue).Behind, false)
+	s.RequireUpToDate()
+	equal(s, "behind", s.pull(issue).Behind, true)
+	s.refused(s.merge(pull))
+	s.propose("fresh", false)
+	equal(s, "a fresh branch is behind", s.issue(issue, "fresh").Pulls[0].Behind, false)
 }
 
 func (s suite) labelsPull() {

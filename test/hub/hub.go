@@ -42,6 +42,8 @@ type Settings struct {
 	DeleteBranchOnMerge bool
 	// RequiredChecks must have passed before a pull request is merged.
 	RequiredChecks []string
+	// RequireUpToDate refuses to merge a branch that lacks the tip of its base.
+	RequireUpToDate bool
 	// MergeQueue makes the default branch take pull requests only through a queue.
 	MergeQueue bool
 }

@@ -36,6 +36,8 @@ func (h *Hub) merge(a actor, issue *Issue, m mergeRequest) error {
 		return notMergeable("Pull Request is still a draft")
 	case h.hasQueue(pull):
 		return notMergeable("Changes must be made through the merge queue")
+	case h.isBehind(pull):
+		return notMergeable("Head branch is out of date")
 	case !slices.Contains(h.settings.MergeMethods, m.Method):
 		return notMergeable(cmp.Or(methodNames[m.Method], m.Method) + " are not allowed on this repository.")
 	}
@@ -43,6 +45,11 @@ func (h *Hub) merge(a actor, issue *Issue, m mergeRequest) error {
 		return err
 	}
 	return h.land(a, issue, m)
+}
+
+// isBehind is never true under a queue, which brings in the base itself.
+func (h *Hub) isBehind(pull *Pull) bool {
+	return h.settings.RequireUpToDate && !h.hasQueue(pull) && !h.repo.contains(pull.Head, pull.BaseSHA)
 }
 
 func (h *Hub) checkRequired(pull *Pull) error {

@@ -90,6 +90,11 @@ func (v *view) item(i *Issue) *object {
 			return v.closers(i, a)
 		case "closingIssuesReferences":
 			return connection("Issue", a, v.closedBy(i), v.item)
+		case "mergeStateStatus":
+			if i.Open && v.hub.isBehind(i.Pull) {
+				return "BEHIND"
+			}
+			return "UNKNOWN" // the other states are not worked out
 		case "closed":
 			return !i.Open
 		case "labels":

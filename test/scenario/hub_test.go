@@ -122,6 +122,9 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 		if reruns := h.Reruns(); len(reruns) != number(ts, args[1]) {
 			return fmt.Errorf("%d jobs were run again: %v", len(reruns), reruns)
 		}
+	// require-up-to-date refuses to merge a branch that lacks the tip of its base.
+	case "require-up-to-date":
+		h.Configure(func(s *hub.Settings) { s.RequireUpToDate = true })
 	// merge-queue gives the default branch a queue, and queue merge|reject ends a wait in it.
 	case "merge-queue":
 		h.Configure(func(s *hub.Settings) { s.MergeQueue = true })

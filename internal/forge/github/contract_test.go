@@ -110,6 +110,7 @@ func (r *rig) contract() contract.Repo {
 				}
 			}
 		},
+		RequireUpToDate: func() { r.hub.Configure(func(s *hub.Settings) { s.RequireUpToDate = true }) },
 		FailJob: func(commit string, job forge.Check, log string) {
 			check(r.hub.SetCheckRun(commit, hub.Check{Name: job.Name, Workflow: job.Workflow, State: "failure", Log: log}))
 		},

@@ -201,7 +201,7 @@ const pullFields = itemFields + ` isDraft isCrossRepository isInMergeQueue isMer
 
 func pullFragment() string {
 	return `fragment Pull on PullRequest { ` + pullFields + "\n" + itemLists("PullRequest") + pullReviews.first() +
-		` reviewThreads { totalCount } commits(last: 1) { nodes { commit { ` + commitFields() + " } } } }\n"
+		` mergeStateStatus reviewThreads { totalCount } commits(last: 1) { nodes { commit { ` + commitFields() + " } } } }\n"
 }
 
 // pullAsIssueFragment is for a pull request that was asked for by its number.
@@ -212,6 +212,7 @@ func pullAsIssueFragment() string {
 type pullNode struct {
 	itemNode
 	HeadRefName, HeadRefOID, BaseRefName   string
+	MergeStateStatus                       string
 	IsDraft, IsCrossRepository             bool
 	IsInMergeQueue, IsMergeQueueEnabled    bool
 	Reviews                                page[reviewNode]
@@ -226,7 +227,7 @@ func (n *pullNode) pull() forge.Pull {
 		Number: n.Number, URL: n.URL, Title: n.Title, Body: n.Body, Branch: n.HeadRefName, Base: n.BaseRefName,
 		Head: n.HeadRefOID, State: forge.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Author: item.Author,
 		Fork: n.IsCrossRepository, ClosesIssue: n.ClosingIssuesReferences.TotalCount > 0, Queued: n.IsInMergeQueue,
-		Labels: item.Labels, LabelEvents: item.LabelEvents, Comments: item.Comments,
+		Behind: n.MergeStateStatus == "BEHIND", Labels: item.Labels, LabelEvents: item.LabelEvents, Comments: item.Comments,
 	}
 	for _, review := range n.Reviews.Nodes {
 		if review.ID != "" && review.State != "PENDING" {
