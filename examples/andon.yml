@@ -36,14 +36,17 @@ permissions:
 # hold back the very run that says stop.
 jobs:
   andon:
-    # Events that plainly need nothing start no runner.
+    # Events that plainly need nothing start no runner. A fork's get no secrets.
     if: >-
       !github.event.issue && !github.event.pull_request
-      || startsWith(github.event.pull_request.head.ref, 'andon/') && github.event.pull_request.head.repo.full_name == github.repository
-      || github.event.action == 'opened'
-      || github.event.action == 'reopened' && github.event_name == 'issues'
-      || github.event.action == 'closed' && contains(join(github.event.issue.labels.*.name), 'andon:')
-      || startsWith(github.event.label.name, 'andon')
+      || github.event.pull_request && github.event.pull_request.head.repo.full_name == github.repository && (
+        startsWith(github.event.pull_request.head.ref, 'andon/')
+        || contains(join(github.event.pull_request.labels.*.name), 'andon')
+        || startsWith(github.event.label.name, 'andon'))
+      || github.event_name == 'issues' && (
+        github.event.action == 'opened' || github.event.action == 'reopened'
+        || github.event.action == 'closed' && contains(join(github.event.issue.labels.*.name), 'andon:')
+        || startsWith(github.event.label.name, 'andon'))
       || contains(github.event.comment.body, '/andon')
       || contains(github.event.issue.labels.*.name, 'andon:awaiting-info')
       || github.event.comment && contains(join(github.event.issue.labels.*.name), 'review')

@@ -59,8 +59,7 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	}
 	request := line.Request{Issue: flow.Wakes(event, given), Event: event}
 	if named := p.input("issue"); named != "" {
-		// Only someone with write access can dispatch a workflow.
-		request = line.Request{Start: name == "workflow_dispatch"}
+		request = line.Request{Start: name == "workflow_dispatch", Event: forge.Event{Sender: event.Sender}}
 		if request.Issue, err = issueNumber(named); err != nil {
 			return nil, err
 		}

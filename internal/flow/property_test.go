@@ -101,7 +101,7 @@ func TestInvariants(t *testing.T) {
 			"label":   func(t *rapid.T) { w.label(maintainer, oneOf(t, "label", labels...), rapid.Bool().Draw(t, "added")) },
 			"review":  func(t *rapid.T) { w.review(maintainer, oneOf(t, "verdict", forge.Approved, forge.ChangesRequested)) },
 			"edit":    func(*rapid.T) { w.edit(w.s.Issue.Author) },
-			"ask":     func(*rapid.T) { w.s.Asked = true },
+			"ask":     func(*rapid.T) { w.s.Asked = maintainer.Login },
 			"clock":   func(t *rapid.T) { w.s.Now = w.s.Now.Add(oneOf(t, "jump", time.Minute, 2*time.Hour, 30*time.Hour)) },
 			"base":    func(*rapid.T) { w.s.BaseCommit = w.commit() },
 			"issue":   func(t *rapid.T) { w.s.Issue.Open = rapid.IntRange(0, 3).Draw(t, "open") < 3 },
@@ -208,7 +208,7 @@ func checkLedger(t *rapid.T, w *world) {
 		t.Fatalf("spent $%.2f of $%.2f", w.l.Spent(), allowed)
 	}
 	wrote := slices.ContainsFunc(w.l.Calls(), func(c item.Call) bool { return c.Stage != config.StageTriage })
-	if wrote && history.Vouch.By != maintainer.Login && history.Vouch.By != w.s.Viewer {
+	if wrote && history.Vouch.By != maintainer.Login {
 		t.Fatalf("work began on the word of %q", history.Vouch.By)
 	}
 	data, err := json.Marshal(w.l)

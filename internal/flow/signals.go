@@ -30,10 +30,10 @@ func (d *decider) readSignals() []item.Signal {
 			}
 		}
 	}
-	if d.s.Asked {
+	if d.s.Asked != "" {
 		// Forges keep whole seconds, and their times are compared with this one.
 		at := d.s.Now.Truncate(time.Second)
-		signals = append(signals, item.Signal{ID: askedID + d.s.Now.Format(time.RFC3339Nano), Verb: item.Start, By: d.s.Viewer, At: at})
+		signals = append(signals, item.Signal{ID: askedID + d.s.Now.Format(time.RFC3339Nano), Verb: item.Start, By: d.s.Asked, At: at})
 	}
 	slices.SortStableFunc(signals, func(a, b item.Signal) int { return a.At.Compare(b.At) })
 	return signals

@@ -42,11 +42,10 @@ func Closest(issue forge.Issue, matches []forge.Match) []forge.Match {
 // Admit makes other issues fit for a prompt. A stranger's title keeps only the
 // keywords that it shares with this one, so it can bring no words of its own.
 func Admit(s item.Snapshot, matches []forge.Match, cfg config.Config) []forge.Match {
-	d := &decider{s: s, cfg: cfg}
 	keywords := Keywords(s.Issue.Title)
 	admitted := slices.Clone(matches)
 	for i, match := range admitted {
-		if d.trusted(match.Author) {
+		if Trusted(match.Author, s.Roles[match.Author.Login], cfg) {
 			continue
 		}
 		masked := text.Words(match.Title)

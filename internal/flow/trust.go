@@ -11,12 +11,17 @@ import (
 )
 
 func (d *decider) trusted(actor forge.Actor) bool {
+	return Trusted(actor, d.s.Roles[actor.Login], d.cfg)
+}
+
+// Trusted reports whether the word of someone with a role counts.
+func Trusted(actor forge.Actor, role forge.Role, cfg config.Config) bool {
 	if actor.Bot {
-		return slices.ContainsFunc(d.cfg.Trigger.Bots, func(name string) bool {
+		return slices.ContainsFunc(cfg.Trigger.Bots, func(name string) bool {
 			return strings.EqualFold(strings.TrimSuffix(name, "[bot]")+"[bot]", actor.Login)
 		})
 	}
-	return actor.Login != "" && d.s.Roles[actor.Login] >= forge.ParseRole(d.cfg.Trigger.MinPermission)
+	return actor.Login != "" && role >= forge.ParseRole(cfg.Trigger.MinPermission)
 }
 
 // trustedComment requires whoever last edited it to be trusted too.

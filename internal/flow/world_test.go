@@ -144,7 +144,7 @@ func (w *world) decide() flow.Decision {
 // step applies one decision.
 func (w *world) step() flow.Decision {
 	d := w.decide()
-	w.l, w.s.Asked = d.Ledger, false
+	w.l, w.s.Asked = d.Ledger, ""
 	w.s.Archived = w.s.Archived && len(d.Steps) == 0
 	w.show(d)
 	for _, step := range d.Steps {

@@ -31,8 +31,8 @@ type Snapshot struct {
 	// Installed is when Andon began to watch for new issues; zero if it has not.
 	Installed time.Time
 
-	// Asked means that the operator of this run said to start the issue.
-	Asked bool
+	// Asked is the trusted operator of this run, if they said to start the issue.
+	Asked string
 	// Busy means that another run holds the lease.
 	Busy bool
 	// Archived means that the ledger came from the archive.

@@ -109,7 +109,8 @@ func (s *session) save(ctx context.Context, update store.Update, hold bool) (err
 			return err
 		}
 		s.ledger, s.held, s.paid = *next, hold, false
-		s.seen.snapshot.Archived, s.seen.snapshot.Damage, s.request.Start = update.Archive, "", false
+		s.seen.snapshot.Archived, s.seen.snapshot.Damage = update.Archive, ""
+		s.seen.snapshot.Asked, s.request.Start = "", false
 		s.executed = true
 		return nil
 	}

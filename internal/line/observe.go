@@ -56,8 +56,37 @@ func (l *Line) observe(ctx context.Context, request Request, known store.Scope) 
 		if newer, ok := errors.AsType[*item.NewerFormatError](seen[0].stored.Unreadable); ok {
 			return nil, observation{}, fmt.Errorf("the ledger of #%d: %w", request.Issue, newer)
 		}
-		return view, seen[0], nil
+		err = l.suppose(ctx, &seen[0], request)
+		return view, seen[0], err
 	}
+}
+
+// suppose adds to an observation what the request itself says.
+func (l *Line) suppose(ctx context.Context, o *observation, request Request) error {
+	s := &o.snapshot
+	if l.Watches {
+		s.Installed = cmp.Or(s.Installed, s.Now)
+		// Its event shows that an issue is new, even to the very first run.
+		if request.Event.Kind == forge.EventOpened && s.Issue.CreatedAt.Before(s.Installed) {
+			s.Installed = s.Issue.CreatedAt
+		}
+	}
+	if !request.Start {
+		return nil
+	}
+	// A bot's token in an operator's hands is Andon's own, and has no role to ask about.
+	asker := cmp.Or(request.Event.Sender, forge.Actor{Login: s.Viewer})
+	if request.Event.Sender.Login != "" || !strings.HasSuffix(s.Viewer, "[bot]") {
+		role, err := l.role(ctx, asker.Login, o.runner.Config)
+		if err != nil {
+			return err
+		}
+		if !flow.Trusted(asker, role, o.runner.Config) {
+			return stage.NotReady(fmt.Errorf("%s may not start work here; see trigger.min_permission and trigger.teams in %s", asker.Login, config.Path))
+		}
+	}
+	s.Asked = asker.Login
+	return nil
 }
 
 // read adds the forge's side to a view of the issues.

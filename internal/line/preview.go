@@ -19,20 +19,7 @@ func (l *Line) Status(ctx context.Context, request Request) (render.Status, erro
 	if err != nil {
 		return render.Status{}, err
 	}
-	l.suppose(&seen.snapshot, request)
 	return seen.status(), nil
-}
-
-// suppose adds to a snapshot what the request itself says.
-func (l *Line) suppose(s *item.Snapshot, request Request) {
-	s.Asked = request.Start
-	if l.Watches {
-		s.Installed = cmp.Or(s.Installed, s.Now)
-		// Its event shows that an issue is new, even to the very first run.
-		if request.Event.Kind == forge.EventOpened && s.Issue.CreatedAt.Before(s.Installed) {
-			s.Installed = s.Issue.CreatedAt
-		}
-	}
 }
 
 // StatusIfSaid is what Say would decide first. It writes nothing.
@@ -77,8 +64,10 @@ func (l *Line) imagine(ctx context.Context, title, body string) (observation, er
 		return observation{}, err
 	}
 	seen, err := l.assemble(view, repo, forge.Issue{Title: title, Body: body, Open: true, Author: forge.Actor{Login: repo.Viewer}}, runner)
-	seen.snapshot.Asked = true
-	return seen, err
+	if err != nil {
+		return observation{}, err
+	}
+	return seen, l.suppose(ctx, &seen, Request{Start: true})
 }
 
 // Diff is the work on the phase in hand, published or not, finished or not.

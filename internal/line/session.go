@@ -118,7 +118,6 @@ func (s *session) adopt(ctx context.Context, view *store.View, seen observation)
 	s.view, s.seen, s.seenAt, s.stale, s.aged = view, seen, time.Now(), false, false
 	clear(s.awaited)
 	snapshot := &s.seen.snapshot
-	s.line.suppose(snapshot, s.request)
 	if s.stillHeld() {
 		snapshot.Busy = false
 		return nil
@@ -148,7 +147,7 @@ func (s *session) config() config.Config { return s.seen.runner.Config }
 
 func (s *session) snapshot() item.Snapshot {
 	snapshot := s.seen.snapshot
-	snapshot.Now, snapshot.Asked = s.now(), s.request.Start
+	snapshot.Now = s.now()
 	snapshot.SpentToday = s.view.Shared.After(s.view.Issue(s.request.Issue).Ledger, s.ledger).Spent[item.Day(snapshot.Now)]
 	return snapshot
 }
