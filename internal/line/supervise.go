@@ -55,6 +55,9 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 	if step.Stage == config.StageTriage {
 		step.Brief.Similar = s.similar(ctx)
 	}
+	if s.lapsed() {
+		return store.ErrStale
+	}
 	t := newTask()
 	job := s.seen.runner.Job(step, s.seen.snapshot.BaseCommit, t.report)
 	t.run = job.Run

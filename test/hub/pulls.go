@@ -166,7 +166,18 @@ func (h *Hub) checkReview(a actor, issue *Issue, n NewReview) error {
 var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 func (h *Hub) checkAnchor(pull *Pull, commit string, comment LineComment) error {
-	diff, err := h.repo.git("diff", "--unified=3", pull.BaseSHA+"..."+commit, "--", ":(literal)"+comment.Path)
+	// A renamed file is shown against its old self, so git must be given both names.
+	span, paths := pull.BaseSHA+"..."+commit, []string{":(literal)" + comment.Path}
+	renames, err := h.repo.git("diff", "-z", "-M", "--name-status", "--diff-filter=R", span)
+	if err != nil {
+		return err
+	}
+	for fields := strings.Split(renames, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		if fields[2] == comment.Path {
+			paths = append(paths, ":(literal)"+fields[1])
+		}
+	}
+	diff, err := h.repo.git(append([]string{"diff", "-M", "--unified=3", span, "--"}, paths...)...)
 	if err != nil {
 		return err
 	}
