@@ -20,13 +20,13 @@ type route struct {
 }
 
 var allRoutes = []route{
-	{name: "quick", triage: "quick", baseline: []string{"Shopfloor, quick", "", "22", "", "50", "", "6", "", "", ""}},
-	{name: "medium", triage: "medium", baseline: []string{"Shopfloor, medium", "", "32", "", "65", "", "7", "", "", ""}},
-	{name: "large", triage: "large", baseline: []string{"Shopfloor, large", "", "42", "", "81", "", "8", "", "", ""}},
+	{name: "quick", triage: "quick", baseline: []string{"Shopfloor, quick", "", "22", "", "50", "", "", "6", "", "", ""}},
+	{name: "medium", triage: "medium", baseline: []string{"Shopfloor, medium", "", "32", "", "65", "", "", "7", "", "", ""}},
+	{name: "large", triage: "large", baseline: []string{"Shopfloor, large", "", "42", "", "81", "", "", "8", "", "", ""}},
 	{
 		name: "Kiln's flow", triage: "quick", approves: true,
 		config:   "routes: {quick: [spec], medium: [spec], large: [spec]}\ngates: {spec: approve, implementation: auto}\n",
-		baseline: []string{"Kiln", "", "19", "", "54", "", "4", "4.6 s", "9.9 s", ""},
+		baseline: []string{"Kiln", "", "19", "", "54", "", "", "4", "4.6 s", "9.9 s", ""},
 	},
 }
 
@@ -42,7 +42,7 @@ func routes(b *bench) error {
 		"A run is counted for every event that the sample workflow listens for, even if its `if` would start no runner. "+
 		"Wall time is the sum of the runs, without a runner's start or the Action's build: the median of 3, and then once with 100 ms added to every HTTP request, git's included. "+
 		"Shopfloor's requests were counted in its own scenario harness and are a floor, and its runs are derived from its events. Kiln's figures are its best case, measured under Node 20 on two loaded cores.",
-		"", "human decisions", "workflow runs", "that did work", "API requests", "git pushes", "agent calls", "wall time", "with 100 ms", "peak memory")
+		"", "human decisions", "workflow runs", "that did work", "API requests", "git pushes", "git fetches", "agent calls", "wall time", "with 100 ms", "peak memory")
 	for _, r := range allRoutes {
 		var j journey
 		used, err := repeat(3, func() (_ usage, err error) {
@@ -56,7 +56,7 @@ func routes(b *bench) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		row("**Andon, "+r.name+"**", count(j.decisions), count(j.runs), count(j.working), count(j.Requests), count(j.Pushes), count(j.calls),
+		row("**Andon, "+r.name+"**", count(j.decisions), count(j.runs), count(j.working), count(j.Requests), count(j.Pushes), count(j.Fetches), count(j.calls),
 			duration(used.wall), duration(slow.wall), memory(used.peak))
 		row(r.baseline...)
 	}
