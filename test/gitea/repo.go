@@ -2,10 +2,12 @@ package gitea
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	sdk "code.gitea.io/sdk/gitea"
 )
@@ -16,6 +18,9 @@ type RepoOptions struct {
 	Owner         string
 	DefaultBranch string
 	Private       bool
+	// AllHooks keeps the git hooks that refuse a push. Without it pushes are
+	// several times faster, and no role or branch rule stops one.
+	AllHooks bool
 }
 
 // Repo is a repository of its own for one test.
@@ -41,9 +46,27 @@ func (s *Server) NewRepo(o RepoOptions) (*Repo, error) {
 	if _, _, err := s.Root().AdminCreateRepo(r.Owner, sdk.CreateRepoOption{Name: r.Name, DefaultBranch: o.DefaultBranch, Private: o.Private}); err != nil {
 		return nil, fmt.Errorf("make a repository: %w", err)
 	}
-	// This hook starts the whole program once for each ref that is pushed, only to
-	// refuse refs/pull. The hooks that check and record a push stay.
-	return r, os.Remove(filepath.Join(r.GitDir, "hooks", "update"))
+	if o.AllHooks {
+		return r, nil
+	}
+	return r, r.trimHooks()
+}
+
+// recordBranches runs Gitea's post-receive hook unless only ledgers moved, which it would ignore.
+const recordBranches = `#!/bin/sh
+refs=$(cat)
+case $refs in *" refs/heads/"* | *" refs/tags/"*)
+	echo "$refs" | GOGC=off GOMAXPROCS=1 hooks/post-receive.d/gitea
+esac
+`
+
+// trimHooks saves most of a push's cost: each hook starts the whole program.
+func (r *Repo) trimHooks() error {
+	hook := func(name string) string { return filepath.Join(r.GitDir, "hooks", name) }
+	// A child forked meanwhile would hold the script open, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return errors.Join(os.Remove(hook("update")), os.Remove(hook("pre-receive")), os.WriteFile(hook("post-receive"), []byte(recordBranches), 0o755))
 }
 
 // FullName is "owner/name".

@@ -9,5 +9,13 @@ import (
 
 func TestGitea(t *testing.T) {
 	server := gitea.Shared(t)
-	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitea(server, files) }, "any", "hosted", "gitea")
+	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitea(server, files) }, "any", "hosted")
+}
+
+// TestGiteaPrivate runs few scripts, so it can afford every hook that Gitea has.
+func TestGiteaPrivate(t *testing.T) {
+	server := gitea.Shared(t)
+	run(t, func(_ string, files map[string]string) (rig.Site, error) {
+		return rig.NewGiteaWith(server, gitea.RepoOptions{Private: true, AllHooks: true}, files)
+	}, "gitea")
 }

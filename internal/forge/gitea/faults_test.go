@@ -226,7 +226,7 @@ func TestListsLongerThanAPage(t *testing.T) {
 }
 
 func TestMergeTakesAnAllowedStyleAndObeysBranchRules(t *testing.T) {
-	s := parallel(t, gitea.RepoOptions{})
+	s := parallel(t, gitea.RepoOptions{AllHooks: true})
 	done(s.Root().EditRepo(s.Owner, s.Name, sdk.EditRepoOption{HasPullRequests: new(true), AllowSquash: new(false), AllowMerge: new(false)}))(s)
 	done(s.Root().CreateBranchProtection(s.Owner, s.Name, sdk.CreateBranchProtectionOption{RuleName: rig.DefaultBranch, RequiredApprovals: 1}))(s)
 	pull := s.propose()
