@@ -38,6 +38,9 @@ func TestContract(t *testing.T) {
 				reactions := done(s.Root().GetIssueCommentReactions(s.Owner, s.Name, id))(s)
 				return len(slices.DeleteFunc(reactions, func(r *sdk.Reaction) bool { return r.Reaction != "eyes" }))
 			},
+			RequireUpToDate: func() {
+				done(s.Root().CreateBranchProtection(s.Owner, s.Name, sdk.CreateBranchProtectionOption{RuleName: "tr*", BlockOnOutdatedBranch: true}))(s)
+			},
 			DeleteBranch: func(branch string) { s.ok(rig.DeleteRef(s, "refs/heads/"+branch)) },
 			Read: func(branch, path string) string {
 				content, response, err := s.Root().GetFile(s.Owner, s.Name, branch, path)

@@ -239,13 +239,3 @@ func TestMergeTakesAnAllowedStyleAndObeysBranchRules(t *testing.T) {
 	s.ok(err)
 	equal(s, "the base, after a rebase", tip, merge.Head)
 }
-
-func TestARuleCanWantTheBaseIncluded(t *testing.T) {
-	s := parallel(t, gitea.RepoOptions{})
-	number := s.open(rig.Maintainer, "Wanted")
-	s.propose()
-	done(s.Root().CreateBranchProtection(s.Owner, s.Name, sdk.CreateBranchProtectionOption{RuleName: "tr*", EnablePush: true, BlockOnOutdatedBranch: true}))(s)
-	equal(s, "behind", s.issue(number).Pulls[0].Behind, false)
-	s.push(rig.DefaultBranch, map[string]string{"theirs.txt": "theirs\n"})
-	equal(s, "behind once the base has moved", s.issue(number).Pulls[0].Behind, true)
-}
