@@ -29,7 +29,7 @@ func review(b *bench) error {
 	table("The real Claude Code reviews a change of 1,000 lines in 10 files. One lens has a finding, 10 lines are changed to fix it, and the change is reviewed again. "+
 		fmt.Sprintf("The model is scripted: it follows Anthropic's documented caching rules, counts a token for %d bytes, and answers each lens in one request after %s. ", model.BytesPerToken, firstToken)+
 		"Prices are the list prices of the default model. The same requests priced with no cache stand for independent reviews. "+
-		"Claude Code asks for the 5-minute cache with an API key, and for the dearer 1-hour cache with a subscription.",
+		"Both kinds of credential are tried, since Claude Code chooses by them between the 5-minute cache and the dearer 1-hour one.",
 		"", "requests", "tokens not cached", "written to cache", "read from cache", "input cost", "with no cache", "of no cache", "of the first review")
 	for _, login := range []struct{ name, variable string }{
 		{"API key", "ANTHROPIC_API_KEY=" + model.Key},
