@@ -90,6 +90,13 @@ func (d *decider) editedByStranger() bool {
 	return d.strangerEditedSince(vouch.At) || !explained && !d.trusted(issue.Author)
 }
 
+// warned reports whether the author of a signal had been shown the halt that
+// asks them to accept the text. An edit wakes nothing, so often they have not.
+func (d *decider) warned(s item.Signal, halt State) bool {
+	shown, since := d.shown()
+	return shown == halt && !s.At.Before(since) && !d.strangerEditedSince(since.Add(time.Nanosecond))
+}
+
 func (d *decider) strangerEditedSince(since time.Time) bool {
 	return slices.ContainsFunc(d.s.Issue.Edits, func(e forge.Edit) bool { return !e.At.Before(since) && !d.trusted(e.By) })
 }

@@ -61,7 +61,14 @@ func (d *decider) decide() Decision {
 			d.handle(signal)
 		}
 	}
-	return d.standing()
+	decision := d.standing()
+	// What Andon closes itself must not be taken, later, for a person's doing.
+	for _, step := range decision.Steps {
+		if closing, ok := step.(ClosePull); ok && d.h.Work(closing.Phase).Past.Closed < closing.Pull {
+			d.record(item.Entry{Dropped: &item.Merged{Phase: closing.Phase, Pull: closing.Pull}})
+		}
+	}
+	return decision.after(d.dequeue(decision)...)
 }
 
 // standing applies the rules in order: endings, stops, then the work itself.
@@ -126,7 +133,7 @@ func (d *decider) progress() Decision {
 		return held
 	}
 	decision := d.advance(d.phase())
-	return decision.after(slices.Concat(d.closePullsOutside(d.phases()), d.point(decision))...)
+	return decision.after(slices.Concat(d.closePullsOutside(d.phases()), d.withdraw(), d.point(decision))...)
 }
 
 func (d *decider) record(entry item.Entry) {
@@ -148,20 +155,6 @@ func (d *decider) recordMerges() {
 			d.recorded = append(d.recorded, DeleteBranch{Branch: pull.Branch, Expect: pull.Head})
 		}
 	}
-}
-
-func (d *decider) closePullsOutside(phases []item.Phase) []Step {
-	var steps []Step
-	for _, phase := range item.Phases() {
-		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen && !slices.Contains(phases, phase) {
-			steps = append(steps, ClosePull{Pull: pull.Number})
-		}
-	}
-	return steps
-}
-
-func (d *decider) pull(phase item.Phase) *forge.Pull {
-	return d.s.Pull(d.l.Branch(phase), d.h.Work(phase).Past)
 }
 
 // withoutRunningCalls leaves out the calls that the lease's holder has in

@@ -101,7 +101,8 @@ type Decision struct {
 	// asksVouch is a halt that asks a person to accept the text.
 	// takesStart means that an explicit start would do so, asked for or not.
 	asksVouch, takesStart bool
-	atGate, stopped       bool
+	// merging means that nothing stands against the merge.
+	atGate, merging, stopped bool
 }
 
 // Hint is a command and what it would do.

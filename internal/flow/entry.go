@@ -2,7 +2,9 @@ package flow
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -47,7 +49,7 @@ func (d *decider) enter() (outside Decision, stays bool) {
 		return outside, true
 	}
 	d.l = item.Ledger{
-		Format: item.Format, Issue: d.s.Issue.Number, Slug: text.Slug(d.s.Issue.Title),
+		Format: item.Format, Issue: d.s.Issue.Number, Slug: d.slug(),
 		Base: d.s.Base, Logins: []string{d.s.Viewer},
 	}
 	if d.foreign() {
@@ -59,6 +61,18 @@ func (d *decider) enter() (outside Decision, stays bool) {
 	}
 	d.record(item.Entry{Signal: &start})
 	return Decision{}, false
+}
+
+// slug is that of a branch from before the ledger was lost, if there is one.
+func (d *decider) slug() string {
+	for _, branch := range slices.Sorted(maps.Keys(d.s.Branches)) {
+		for _, phase := range item.Phases() {
+			if slug, ok := strings.CutPrefix(branch, phase.BranchStem(d.s.Issue.Number)); ok && item.IsSlug(slug) {
+				return slug
+			}
+		}
+	}
+	return text.Slug(d.s.Issue.Title)
 }
 
 const openedID = "opened"

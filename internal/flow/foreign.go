@@ -48,8 +48,8 @@ func (d *decider) holdForeign(round review.Round) (Decision, bool) {
 	case round.Complete():
 	case d.pull(item.Implementation).Draft && !asked:
 		return waiting(InReview, "The review waits until the pull request is no longer a draft.", item.Examine, "review it now").lifting(item.Lift{Cap: item.CapDraft}), true
-	case round.Number > rounds && !d.trusted(d.s.Issue.Author):
-		why := fmt.Sprintf("This has been reviewed %d times, which is all that a pull request gets unless a maintainer asks.", rounds)
+	case round.Before >= rounds && !d.trusted(d.s.Issue.Author):
+		why := fmt.Sprintf("This has been reviewed %d times, which is all that a pull request gets unless a maintainer asks.", round.Before)
 		return waiting(NeedsHuman, why, item.Examine, "review it again").lifting(item.Lift{Cap: item.CapRounds}), true
 	}
 	return Decision{}, false

@@ -9,6 +9,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
 )
 
 // ciRecheck is how soon to look at CI again, should its event be lost.
@@ -36,32 +37,33 @@ func (d *decider) atGate(phase item.Phase, outstanding []Step) Decision {
 
 func (d *decider) merge(state State, phase item.Phase) Decision {
 	w, pull := d.h.Work(phase), d.pull(phase)
-	checked := len(d.h.Verifications[w.Head].Checks) > 0
-	checks := d.outsideChecks(pull)
-	switch {
-	case d.foreign():
+	if d.foreign() {
 		return waiting(state, "The review found nothing that blocks.", "", "")
-	case pull.Queued:
-		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck)}
-	case w.Queued == w.Head:
-		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
 	}
-	var doubts []string
-	if phase == item.Implementation {
+	if phase == item.Implementation && !pull.Queued {
 		if due, ok := d.upkeep(state, w, pull); ok {
 			return due
 		}
-		doubts = d.doubts(w)
 	}
+	checks, doubts := d.outsideChecks(pull), d.doubts(phase)
+	checked := len(d.h.Verifications[w.Head].Checks) > 0
 	unchecked := phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0
-	if !d.approved(w) && (d.gate(phase) != config.GateAuto || unchecked || len(doubts) > 0) {
-		why := d.ready(phase, checked)
+	wanted := d.approved(w) || d.gate(phase) == config.GateAuto && !unchecked && len(doubts) == 0
+	switch objector := d.objector(w, pull); {
+	case pull.Queued:
+		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck), merging: wanted && objector == ""}
+	case w.Queued == w.Head:
+		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
+	case !wanted:
+		decision := waiting(state, d.ready(phase, checked), item.Approve, "merge it")
 		if len(doubts) > 0 {
-			why += " Look closely: " + strings.Join(doubts, "; ") + "."
+			decision.Why += " Look closely: " + strings.Join(doubts, "; ") + "."
 		}
-		return waiting(state, why, item.Approve, "merge it")
-	}
-	if objector := d.objector(w, pull); objector != "" {
+		if w.Declined {
+			decision.Detail = w.Calls[len(w.Calls)-1].Authored.Summary
+		}
+		return decision
+	case objector != "":
 		return waiting(state, "The merge waits until "+objector+" withdraws their request for changes.", "", "")
 	}
 	if held, ok := d.awaitCI(state, w, pull, checks); ok {
@@ -73,6 +75,31 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 		return d.update(state, phase)
 	}
 	return working(state, fmt.Sprintf("Merging the %s.", noun(phase)), Merge{Phase: phase, Pull: pull.Number, Head: w.Head})
+}
+
+// doubts lists what keeps a change that passed from merging with nobody looking.
+func (d *decider) doubts(phase item.Phase) []string {
+	var doubts []string
+	var round review.Round
+	w := d.h.Work(phase)
+	if phase == item.Implementation {
+		round = d.round()
+	}
+	for _, doubt := range []struct {
+		holds bool
+		says  string
+	}{
+		{w.Declined, "a change was asked for and the agent made none"},
+		{len(d.h.Verifications[w.Head].Concerns) > 0, "it deletes or skips tests, or edits the checks"},
+		{round.Unmet(), "a criterion is not fully met"},
+		{len(round.Unread) > 0, "part of it was too long to review"},
+		{round.Scope != nil && len(round.Scope.Own) > 0, "it changes Andon's own configuration or instructions"},
+	} {
+		if doubt.holds {
+			doubts = append(doubts, doubt.says)
+		}
+	}
+	return doubts
 }
 
 func (d *decider) ready(phase item.Phase, checked bool) string {

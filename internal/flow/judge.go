@@ -12,6 +12,8 @@ import (
 	"github.com/andon/andon/internal/text"
 )
 
+const unaccepted = "someone who is not a maintainer wrote the issue's text; read it, then accept it with the run command"
+
 // handle records a signal together with what it means where the issue now
 // stands, so that replaying the ledger needs no snapshot.
 func (d *decider) handle(signal item.Signal) {
@@ -19,11 +21,18 @@ func (d *decider) handle(signal item.Signal) {
 	if isAsked(signal) && !now.takesStart && now.State != Cancelled && (!d.foreign() || now.lifts.Cap == "") {
 		return
 	}
+	// These are about the branch as it is, so they wait until that has been adopted.
+	if signal.Verb == item.Rebase || signal.Verb == item.Approve && signal.Commit != "" {
+		if slices.ContainsFunc(now.Steps, func(s Step) bool { _, ok := s.(Adopt); return ok }) {
+			return
+		}
+	}
 	judged := d.judge(signal, now)
 	d.record(item.Entry{Signal: &judged})
 }
 
 func (d *decider) judge(s item.Signal, now Decision) item.Signal {
+	held := now.State.Halted() || now.asksVouch || now.State == Cancelled || d.h.Stopped
 	switch {
 	case s.Verb == item.Help:
 		return ignored(s, help(s.Text))
@@ -39,21 +48,23 @@ func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 		return ignored(s, "Andon neither writes to a fork nor runs its code")
 	case s.Verb == item.Rebase:
 		return d.judgeRebase(s)
+	case s.Verb == item.Revise:
+		return d.judgeRevision(s, now)
+	case s.Verb == item.Approve && now.State != Triaged:
+		return d.judgeApproval(s)
+	case s.Verb == item.Start && now.takesStart:
+		s.Vouches = d.vouch(s)
+	case now.asksVouch && !d.warned(s, now.State):
+		return ignored(s, unaccepted)
 	case d.foreign() && (s.Verb == item.Examine || s.Verb == item.Start) && now.lifts.Cap != "":
 	case s.Verb == item.Examine && now.State != Cancelled && !now.State.Failed():
 		return ignored(s, "each commit is reviewed once, as soon as it is ready")
-	case s.Verb == item.Approve && !now.asksVouch:
-		return d.judgeApproval(s)
-	case s.Verb == item.Revise:
-		return d.judgeRevision(s, now)
-	case s.Verb == item.Reply && (now.State == AwaitingInfo || !now.State.Halted()):
-		// Its text joins the conversation, which is all that it needs to do.
+	case s.Verb == item.Reply && (now.State == AwaitingInfo || !now.State.Halted()), s.Verb == item.Start && !held:
+		// A reply's text joins the conversation, which is all that it needs to do.
 		return s
-	case s.Verb == item.Start && now.takesStart:
-		now.asksVouch = true
-	case s.Verb == item.Start && now.State != Cancelled:
-		return s
-	case !now.State.Halted() && !now.asksVouch && now.State != Cancelled && !d.h.Stopped:
+	case s.Verb == item.Start && now.State.Halted():
+		return ignored(s, "the issue is started already, and resume is what takes it on from here")
+	case !held:
 		return ignored(s, "nothing is stopped")
 	}
 	s.Verb, s.Phase, s.Commit = item.Resume, d.phase(), d.h.Work(d.phase()).Origin
@@ -63,10 +74,10 @@ func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 // lift makes a signal answer the halt that the issue is in.
 func (d *decider) lift(s item.Signal, now Decision) item.Signal {
 	s.Lifts = now.lifts
-	if pull := d.pull(d.phase()); now.State == Cancelled && pull != nil && pull.State == forge.PullClosed {
-		s.Lifts.Pull = pull.Number
-	}
-	if now.asksVouch {
+	switch {
+	case s.FromReview:
+		s.Lifts.Cap = ""
+	case now.asksVouch && d.warned(s, now.State):
 		s.Vouches = d.vouch(s)
 	}
 	return s
@@ -77,7 +88,7 @@ func (d *decider) judgeRevision(s item.Signal, now Decision) item.Signal {
 	switch phases := d.phases(); {
 	case !slices.Contains(phases, s.Phase):
 		return ignored(s, fmt.Sprintf("this issue's route has no %s", s.Phase))
-	case slices.Index(phases, s.Phase) > slices.Index(phases, d.phase()):
+	case slices.Index(phases, s.Phase) > slices.Index(phases, d.phase()) && d.h.Work(s.Phase).Head == "":
 		return ignored(s, fmt.Sprintf("there is no %s yet", s.Phase))
 	case s.Phase != d.phase():
 		now.lifts = item.Lift{Cap: now.lifts.Cap}
@@ -98,7 +109,9 @@ func (d *decider) judgeApproval(s item.Signal) item.Signal {
 	case d.s.Branches[pull.Branch] != w.Head, s.Commit != "" && s.Commit != w.Head && s.Commit != w.Origin,
 		s.Commit == "" && s.At.Before(w.PublishedAt.Truncate(time.Second)):
 		return ignored(s, "the branch has changed, and an approval holds for one commit only")
-	case !now.atGate && now.State != InReview:
+	case now.asksVouch:
+		return ignored(s, unaccepted)
+	case !now.atGate && now.WaitsOn != Andon, w.Head != w.Published:
 		return ignored(s, "the change has not passed its checks and review")
 	}
 	s.Phase, s.Commit = phase, w.Head
@@ -106,7 +119,9 @@ func (d *decider) judgeApproval(s item.Signal) item.Signal {
 }
 
 func (d *decider) judgeDismissal(s item.Signal) item.Signal {
-	for _, finding := range d.round().Findings {
+	round := d.round()
+	s.Round = round.Number
+	for _, finding := range round.Findings {
 		if slices.ContainsFunc(strings.FieldsFunc(s.Text, func(r rune) bool { return strings.ContainsRune(" ,.:;`\t\r\n", r) }), func(word string) bool {
 			return strings.EqualFold(word, finding.ID)
 		}) {

@@ -62,51 +62,6 @@ func labelWord(name string, cfg config.Config) (string, bool) {
 	return "", false
 }
 
-// labelled is the issue or one of its open pull requests.
-type labelled struct {
-	labels []string
-	events []forge.LabelEvent
-	// pull and phase are zero for the issue.
-	pull  int
-	phase item.Phase
-}
-
-func (l labelled) has(name string) bool {
-	return slices.ContainsFunc(l.labels, func(label string) bool { return strings.EqualFold(label, name) })
-}
-
-// places lists where a person's label counts, the issue first.
-func (d *decider) places() []labelled {
-	places := []labelled{{labels: d.s.Issue.Labels, events: d.s.Issue.LabelEvents}}
-	for _, phase := range item.Phases() {
-		if pull := d.pull(phase); pull != nil && pull.State == forge.PullOpen && !d.foreign() {
-			places = append(places, labelled{labels: pull.Labels, events: pull.LabelEvents, pull: pull.Number, phase: phase})
-		}
-	}
-	return places
-}
-
-func (d *decider) hasLabel(name string) bool { return labelled{labels: d.s.Issue.Labels}.has(name) }
-
-// labelHeld reports whether the last trusted person to touch a label added it.
-// A label that is deleted from the repository leaves no event, and is not held.
-func (d *decider) labelHeld(word string) bool {
-	name := d.label(word)
-	return slices.ContainsFunc(d.places(), func(place labelled) bool {
-		removedByStranger := false
-		for _, event := range slices.Backward(place.events) {
-			switch {
-			case !strings.EqualFold(event.Label, name):
-			case d.trusted(event.By):
-				return event.Added && (place.has(name) || removedByStranger)
-			case !event.Added:
-				removedByStranger = true
-			}
-		}
-		return false
-	})
-}
-
 // SweptLabels are those by which a sweep finds issues that have no live ledger:
 // ones to start, ones reopened or resumed, and ones whose ledger is lost.
 func SweptLabels(cfg config.Config) []string {

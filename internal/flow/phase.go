@@ -46,6 +46,8 @@ func (d *decider) advance(phase item.Phase) Decision {
 			return supplied
 		}
 		return d.author(phase, "", fmt.Sprintf("Writing the %s.", noun(phase)), Brief{})
+	case w.Draft != "" && len(w.Calls) == 0:
+		return d.author(phase, "", "Finishing the change, on top of what was pushed to the branch.", Brief{})
 	case guarded:
 		return d.guard(phase, protected, w.Withheld)
 	case w.Head == w.Base:

@@ -158,23 +158,3 @@ func (d *decider) resolveThreads(w *item.Work, round review.Round) []Step {
 	}
 	return []Step{step}
 }
-
-// doubts lists what keeps a change that passed from merging with nobody looking.
-func (d *decider) doubts(w *item.Work) []string {
-	var doubts []string
-	round := d.round()
-	for _, doubt := range []struct {
-		holds bool
-		says  string
-	}{
-		{len(d.h.Verifications[w.Head].Concerns) > 0, "it deletes or skips tests, or edits the checks"},
-		{round.Unmet(), "a criterion is not fully met"},
-		{len(round.Unread) > 0, "part of it was too long to review"},
-		{round.Scope != nil && len(round.Scope.Own) > 0, "it changes Andon's own configuration or instructions"},
-	} {
-		if doubt.holds {
-			doubts = append(doubts, doubt.says)
-		}
-	}
-	return doubts
-}

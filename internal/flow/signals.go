@@ -171,7 +171,7 @@ func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal
 		case !d.trusted(review.Author) || item.FindMarker(review.Body).Kind != "":
 			continue
 		case review.Verdict == forge.ChangesRequested:
-			signal.Verb, signal.Text = item.Revise, text.Cut(reviewText(review), maxSignalText)
+			signal.Verb, signal.Text, signal.FromReview = item.Revise, text.Cut(reviewText(review), maxSignalText), true
 		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:
 			signal.Verb = item.Approve
 		default:

@@ -71,16 +71,17 @@ func (d *decider) route() item.Route {
 	if d.foreign() {
 		return ""
 	}
-	for _, event := range slices.Backward(d.s.Issue.LabelEvents) {
-		word, _ := labelWord(event.Label, d.cfg)
-		if event.Added && slices.Contains(routes(), item.Route(word)) && d.trusted(event.By) && d.hasLabel(event.Label) {
-			return item.Route(word)
+	var route item.Route
+	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
+		route = call.Triage.Route
+	}
+	latest := -1
+	for _, candidate := range routes() {
+		if at, ok := d.held(d.onIssue(), d.label(string(candidate))); ok && at > latest {
+			route, latest = candidate, at
 		}
 	}
-	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
-		return call.Triage.Route
-	}
-	return ""
+	return route
 }
 
 func routes() []item.Route { return []item.Route{item.Quick, item.Medium, item.Large} }

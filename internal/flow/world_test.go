@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/review"
 )
 
 var (
@@ -136,6 +137,11 @@ func (w *world) merge(pull *forge.Pull) {
 	pull.State, w.s.BaseCommit = forge.PullMerged, w.commit()
 }
 
+func (w *world) findings() []review.Finding {
+	history := w.l.Replay()
+	return review.Of(history.Work(item.Implementation).Origin, history, w.cfg.Review).Findings
+}
+
 func (w *world) decide() flow.Decision {
 	w.s.SpentToday = w.l.SpentByDay()[item.Day(w.s.Now)]
 	return flow.Decide(w.s, w.l, w.cfg)
@@ -207,7 +213,11 @@ func (w *world) apply(step flow.Step) {
 	case flow.Update:
 		w.record(item.Entry{Move: &item.Move{Phase: step.Phase, Commit: w.commit(), Base: step.Onto}})
 	case flow.Adopt:
-		w.record(item.Entry{Move: &item.Move{Phase: step.Phase, Commit: step.Theirs, Adopted: step.Theirs, Base: w.s.BaseCommit}})
+		move := &item.Move{Phase: step.Phase, Commit: step.Theirs, Adopted: step.Theirs, Base: cmp.Or(w.l.Replay().Work(step.Phase).Base, w.s.BaseCommit)}
+		if step.IsDraft {
+			move.Draft = w.commit()
+		}
+		w.record(item.Entry{Move: move})
 	case flow.Publish:
 		if w.s.Branches[step.Branch] != step.Expect {
 			panic("a push would overwrite a commit that Andon has not seen")
@@ -234,6 +244,8 @@ func (w *world) apply(step flow.Step) {
 		w.merge(w.pull(step.Pull))
 	case flow.Point:
 		w.comment(forge.Actor{Login: w.s.Viewer}, item.Marker{Kind: item.MarkPointer, Issue: 7, Stamp: step.Commit}.String())
+	case flow.Withdraw:
+		w.pull(step.Pull).Body, w.pull(step.Pull).Draft = item.Marker{Kind: item.MarkPull, Issue: 7, Stamp: flow.Withdrawn}.String(), true
 	case flow.ClosePull:
 		w.pull(step.Pull).State = forge.PullClosed
 	case flow.Archive:

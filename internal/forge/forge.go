@@ -135,6 +135,8 @@ type PullEdit struct {
 	Number int
 	Body   *string
 	Draft  *bool
+	// Dequeue takes it out of the merge queue.
+	Dequeue bool
 	// Resolve replies in each thread and marks it resolved. One that is gone is ignored.
 	Resolve []ThreadReply
 	Close   bool

@@ -18,7 +18,7 @@ type History struct {
 	Handled            map[string]bool
 	// Lifted lists the signals that lifted a cap.
 	Lifted []Signal
-	// Ignored is the latest signal, if it had no effect and nothing came after.
+	// Ignored is the latest signal, if it had no effect and nothing has been published since.
 	Ignored *Signal
 
 	// Triage is the answer that stands, or nil.
@@ -33,8 +33,8 @@ type History struct {
 	Scopes  []Scope
 	Reviews []Call
 	Posted  []Posted
-	// Dismissed are the ids of findings that people have set aside.
-	Dismissed     []string
+	// Dismissals are the signals that set findings aside.
+	Dismissals    []Signal
 	Verifications map[string]Verification
 	Refusal       *Refusal
 
@@ -51,7 +51,9 @@ func (l Ledger) Replay() History {
 		h.work[phase] = &Work{Repairs: map[Reason]int{}}
 	}
 	for _, entry := range l.Journal {
-		h.Ignored = nil
+		if entry.Signal != nil || entry.Published != nil || entry.Merged != nil {
+			h.Ignored = nil
+		}
 		switch {
 		case entry.Signal != nil:
 			h.signal(*entry.Signal)
@@ -77,7 +79,10 @@ func (l Ledger) Replay() History {
 			h.work[entry.Queued.Phase].Queued = entry.Queued.Commit
 		case entry.Merged != nil:
 			h.Tries, h.Refusal = nil, nil
-			h.work[entry.Merged.Phase].Merged = entry.Merged.Pull
+			h.merged(*entry.Merged)
+		case entry.Dropped != nil:
+			work := h.work[entry.Dropped.Phase]
+			work.Past.Closed, work.Approval = max(work.Past.Closed, entry.Dropped.Pull), nil
 		case entry.Refusal != nil:
 			h.Refusal = entry.Refusal
 			for _, work := range h.work {
@@ -130,17 +135,19 @@ func (h *History) signal(s Signal) {
 			h.Refusal, work.Approval, work.Queued = nil, &s, ""
 		}
 	case Dismiss:
-		h.Dismissed = append(h.Dismissed, s.Findings...)
+		h.Dismissals = append(h.Dismissals, s)
 	case Rebase:
 		if work := h.work[s.Phase]; work != nil {
-			work.WantsBase, work.Conflict = true, nil
+			h.Refusal, work.WantsBase, work.Conflict = nil, true, nil
 			delete(work.Repairs, ForConflict)
 		}
 	case Resume:
 		h.resume(s)
 	case Revise:
+		stopped := h.Stopped
 		h.resume(s)
 		h.revise(s)
+		h.Stopped = stopped && s.FromReview
 	}
 }
 
@@ -169,7 +176,9 @@ func (h *History) resume(s Signal) {
 	if work.Diagnosis != nil && work.Diagnosis.Found != CILogged {
 		work.Diagnosis = nil
 	}
-	work.Past.Closed = max(work.Past.Closed, s.Lifts.Pull)
+	if s.Lifts.Pull != 0 {
+		work.Past.Closed, work.Approval = max(work.Past.Closed, s.Lifts.Pull), nil
+	}
 	if s.Lifts.Branch || work.Head == work.Base && work.Draft == "" {
 		h.restart(s.Phase)
 	}
@@ -182,23 +191,37 @@ func (h *History) revise(s Signal) {
 		return
 	}
 	for _, phase := range Phases()[slices.Index(Phases(), s.Phase):] {
-		work := h.work[phase]
-		if phase != s.Phase && work.Head == "" {
-			continue
+		if phase == s.Phase || h.work[phase].Head != "" {
+			h.reopen(phase, s)
 		}
-		if work.Merged != 0 {
-			h.restart(phase)
-		}
-		work.Requests, work.Approval = append(work.Requests, s), nil
-		work.WantsBase = work.WantsBase || phase != s.Phase
 	}
+}
+
+// merged ends a phase. Work that was written without its document, before the
+// route changed, is reopened in the light of it.
+func (h *History) merged(m Merged) {
+	h.work[m.Phase].Merged = m.Pull
+	for _, phase := range Phases()[slices.Index(Phases(), m.Phase)+1:] {
+		if work := h.work[phase]; work.Head != "" && len(work.Requests) == 0 && h.work[Implementation].Merged == 0 {
+			h.reopen(phase, Signal{Verb: Revise, Phase: m.Phase, Text: "The " + string(m.Phase) + " has been agreed since this was written. Bring the work into line with it."})
+		}
+	}
+}
+
+func (h *History) reopen(phase Phase, request Signal) {
+	work := h.work[phase]
+	if work.Merged != 0 {
+		h.restart(phase)
+	}
+	work.Requests, work.Approval = append(work.Requests, request), nil
+	work.WantsBase = work.WantsBase || phase != request.Phase
 }
 
 func (h *History) restart(phase Phase) {
 	work := h.work[phase]
 	*work = Work{Repairs: map[Reason]int{}, Requests: work.Requests, Past: Past{Closed: work.Past.Closed, Merged: max(work.Past.Merged, work.Merged)}}
 	if phase == Implementation {
-		h.Scopes, h.Reviews = nil, nil
+		h.Scopes, h.Reviews, h.Dismissals = nil, nil, nil
 	}
 }
 
@@ -221,6 +244,10 @@ func (h *History) call(c Call) {
 	default:
 		h.Tries = nil
 		work.author(c)
+		// A document that was reopened and needs no change stands as it was merged.
+		if PhaseOf(c.Stage).IsDocument() && work.Head == work.Base {
+			work.Merged = work.Past.Merged
+		}
 	}
 }
 

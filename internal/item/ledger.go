@@ -69,6 +69,7 @@ type Entry struct {
 	Published    *Published    `json:"published,omitempty"`
 	Queued       *Published    `json:"queued,omitempty"`
 	Merged       *Merged       `json:"merged,omitempty"`
+	Dropped      *Merged       `json:"dropped,omitempty"`
 	Refusal      *Refusal      `json:"refusal,omitempty"`
 }
 
@@ -92,7 +93,8 @@ type Published struct {
 	Commit string `json:"commit"`
 }
 
-// Merged is a phase's pull request seen merged.
+// Merged is a phase's pull request seen merged; or, as Entry.Dropped, one that
+// Andon itself is closing.
 type Merged struct {
 	Phase Phase `json:"phase"`
 	Pull  int   `json:"pull"`
@@ -207,7 +209,7 @@ func ParseLedger(data []byte) (Ledger, error) {
 	if err := json.Unmarshal(data, &l); err != nil {
 		return Ledger{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if !l.Started() || !isSlug(l.Slug) || !config.IsBranchName(l.Base) {
+	if !l.Started() || !IsSlug(l.Slug) || !config.IsBranchName(l.Base) {
 		return Ledger{}, fmt.Errorf("%w: it lacks a journal, slug or base", ErrDamaged)
 	}
 	for i, entry := range l.Journal {

@@ -51,8 +51,12 @@ type Signal struct {
 	// Phase and Commit are what it applied to.
 	Phase  Phase  `json:"phase,omitempty"`
 	Commit string `json:"commit,omitempty"`
-	// Findings are the ids that it dismissed.
+	// FromReview is a request that came as a review. It adds to the work, but
+	// is no answer to a stop, a cap or an edit.
+	FromReview bool `json:"from_review,omitempty"`
+	// Findings are the ids that it dismissed, in the review's Round.
 	Findings []string `json:"findings,omitempty"`
+	Round    int      `json:"round,omitempty"`
 	// TriageOnly is a start that allows nothing beyond triage.
 	TriageOnly bool `json:"triage_only,omitempty"`
 	// Vouches is the digest of the title and body that the person had in view.

@@ -28,6 +28,8 @@ func (e Entry) valid() bool {
 		return e.Published.Phase.valid() && isCommit(e.Published.Commit)
 	case e.Queued != nil:
 		return e.Queued.Phase.valid()
+	case e.Dropped != nil:
+		return e.Dropped.Phase.valid()
 	case e.Merged != nil:
 		return e.Merged.Phase.valid()
 	default:
@@ -57,6 +59,7 @@ func isCommit(s string) bool {
 	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
 }
 
-func isSlug(s string) bool {
+// IsSlug reports whether s can end the name of a branch and of a document.
+func IsSlug(s string) bool {
 	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }

@@ -21,7 +21,9 @@ type Work struct {
 	Calls       []Call
 	Unpublished int
 	// Idle is the reason for the latest call if that changed nothing.
-	Idle                Reason
+	Idle Reason
+	// Declined means that a person asked for a change to it, and none was made.
+	Declined            bool
 	Protected, Withheld []string
 
 	// Requests are people's, and not yet worked on.
@@ -55,6 +57,7 @@ type Past struct {
 func (w *Work) author(c Call) {
 	change := c.Change
 	w.Idle = c.Reason
+	w.Declined = change.Commit == w.Head && (w.Declined || slices.ContainsFunc(w.Requests, func(s Signal) bool { return s.Phase == PhaseOf(c.Stage) }))
 	if change.Commit != w.Head {
 		w.Idle, w.Origin, w.Approval = "", change.Commit, nil
 		if w.Conflict != nil {
@@ -81,12 +84,16 @@ func (w *Work) move(m Move, at time.Time) {
 		return
 	}
 	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at
-	w.Approval, w.Idle = nil, ""
+	w.Approval, w.Idle, w.Declined = nil, "", false
 	clear(w.Repairs)
 	if m.Commit == m.Adopted {
 		// Our unpublished change is not in theirs, so what it answered is open again.
 		w.Requests, w.served = slices.Concat(w.served, w.Requests), nil
 		w.Calls, w.Protected, w.Withheld = w.Calls[:w.Unpublished], nil, nil
+	}
+	// An unfinished repair was for a commit that is no longer the head.
+	if len(w.Calls) > 0 && len(w.Requests) == 0 {
+		w.Draft = ""
 	}
 }
 

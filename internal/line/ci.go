@@ -1,6 +1,7 @@
 package line
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path"
@@ -21,12 +22,29 @@ var (
 	}
 )
 
+// ciAt remembers its last answer, since a base seldom moves between reads.
+func (l *Line) ciAt(ctx context.Context, commit string) (item.CI, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ciFor != commit {
+		ci, err := findCI(l.Mirror.FS(ctx, commit))
+		if err != nil {
+			return ci, err
+		}
+		l.ci, l.ciFor = ci, commit
+	}
+	return l.ci, nil
+}
+
 // findCI says whether a pull request can expect checks. Without that, a head
 // whose CI has not started yet would look like one that needs none.
 func findCI(files fs.FS) (item.CI, error) {
 	var ci item.CI
 	for _, name := range otherCI {
 		_, err := fs.Stat(files, name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return ci, err
+		}
 		ci.Configured = ci.Configured || err == nil
 	}
 	for _, folder := range workflowFolders {

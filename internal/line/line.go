@@ -52,6 +52,8 @@ type Line struct {
 	runner    *stage.Runner
 	runnerFor string
 	reviewer  string
+	ci        item.CI
+	ciFor     string
 }
 
 // Reporter is told how the work goes. Calls come from one goroutine at a time.

@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
@@ -114,19 +111,18 @@ func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*stor
 	if err != nil {
 		return nil, nil, err
 	}
-	ci := map[string]item.CI{}
 	seen := make([]observation, len(issues))
 	for i, issue := range issues {
 		if seen[i], err = l.assemble(view, repo, issue, runner); err != nil {
 			return nil, nil, err
 		}
 		s := &seen[i].snapshot
-		if _, known := ci[s.BaseCommit]; !known && repo.RunsCI && len(issue.Pulls) > 0 {
-			if ci[s.BaseCommit], err = findCI(l.Mirror.FS(ctx, s.BaseCommit)); err != nil {
+		if repo.RunsCI {
+			if s.CI, err = l.ciAt(ctx, s.BaseCommit); err != nil {
 				return nil, nil, err
 			}
 		}
-		s.Roles, s.CI, s.Reviewer = roles, ci[s.BaseCommit], reviewer
+		s.Roles, s.Reviewer = roles, reviewer
 		for _, path := range flow.SuppliedPaths(issue.Body) {
 			if info, err := fs.Stat(l.Mirror.FS(ctx, s.BaseCommit), path); err == nil && !info.IsDir() {
 				s.Files = append(s.Files, path)
@@ -152,20 +148,6 @@ func (l *Line) findConflicts(ctx context.Context, seen []observation) error {
 		s.Conflicting = conflicting[i]
 	}
 	return err
-}
-
-// reviewerLogin is "" where there is no separate identity.
-func (l *Line) reviewerLogin(ctx context.Context) (string, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.Reviewer != nil && l.reviewer == "" {
-		repo, _, err := l.Reviewer.Issues(ctx, nil)
-		if err != nil {
-			return "", fmt.Errorf("the reviewer's token: %w", err)
-		}
-		l.reviewer = repo.Viewer
-	}
-	return l.reviewer, nil
 }
 
 // headRef is where git has the head of someone else's pull request. A fork's
@@ -234,6 +216,10 @@ func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Iss
 	for _, branch := range stored.Ledger.Branches() {
 		s.Branches[branch] = view.Branch(branch)
 	}
+	// Only an issue that has been worked on can have branches and no ledger.
+	if !stored.Ledger.Started() && len(issue.Comments) > 0 {
+		s.Branches = view.Branches(issue.Number)
+	}
 	if lease := stored.Ledger.Lease; lease != nil {
 		s.Busy = lease.Expires.After(repo.Now) && !l.died(lease.Holder)
 	}
@@ -255,67 +241,6 @@ func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Iss
 		return observation{}, stage.NotReady(fmt.Errorf("the base branch %q does not exist; create it, or change base in %s", s.Base, config.Path))
 	}
 	return observation{snapshot: s, stored: stored, runner: runner}, nil
-}
-
-func (l *Line) roles(ctx context.Context, view *store.View, issues []forge.Issue, cfg config.Config) (map[string]forge.Role, error) {
-	var logins []string
-	for _, issue := range issues {
-		logins = append(logins, flow.People(issue, view.Issue(issue.Number).Ledger, cfg)...)
-	}
-	slices.Sort(logins)
-	roles := map[string]forge.Role{}
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	for _, login := range slices.Compact(logins) {
-		group.Go(func() error {
-			role, err := l.role(ctx, login, cfg)
-			mu.Lock()
-			defer mu.Unlock()
-			roles[login] = role
-			return err
-		})
-	}
-	return roles, group.Wait()
-}
-
-// role is RoleNone for someone outside the teams, where any are named.
-func (l *Line) role(ctx context.Context, login string, cfg config.Config) (forge.Role, error) {
-	role, err := l.Forge.Role(ctx, login)
-	if err != nil || len(cfg.Trigger.Teams) == 0 || role < forge.ParseRole(cfg.Trigger.MinPermission) {
-		return role, err
-	}
-	for _, team := range cfg.Trigger.Teams {
-		if member, err := l.Forge.InTeam(ctx, team, login); member || err != nil {
-			return role, err
-		}
-	}
-	return forge.RoleNone, nil
-}
-
-// equip reads the configuration from the default branch, never from a change.
-func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.runnerFor == view.Default() {
-		return l.runner, nil
-	}
-	files := l.Mirror.FS(ctx, view.Default())
-	var sources []config.Source
-	// The other spelling is too easy a slip to be passed over in silence.
-	for _, name := range []string{strings.TrimSuffix(config.Path, "yml") + "yaml", config.Path} {
-		if data, err := fs.ReadFile(files, name); err == nil {
-			sources = append(sources, config.Source{Name: name, Data: data})
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	cfg, err := config.Parse(append(sources, l.Overrides...)...)
-	if err != nil {
-		return nil, err
-	}
-	l.runner, l.runnerFor = l.Equip(cfg), view.Default()
-	return l.runner, nil
 }
 
 // lagTries and lagPause bound the wait for a read that lags behind a write.

@@ -46,6 +46,14 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 			return fmt.Errorf("%s: %w", step, err)
 		}
 		s.wroteComment(comment)
+	case flow.Dequeue:
+		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Dequeue: true}); err != nil {
+			return fmt.Errorf("%s: %w", step, err)
+		}
+		s.pull(step.Pull).Queued = false
+	case flow.Withdraw:
+		pull := s.pull(step.Pull)
+		return s.editPull(ctx, step, pull, render.Withdrawn(pull.Body), true)
 	case flow.ClosePull:
 		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Close: true}); err != nil {
 			return fmt.Errorf("%s: %w", step, err)
@@ -81,19 +89,23 @@ func (s *session) expectPull(number int, shows func(forge.Pull) bool) {
 	}
 }
 
+func (s *session) editPull(ctx context.Context, step flow.Step, pull *forge.Pull, body string, draft bool) error {
+	edit := forge.PullEdit{Number: pull.Number, Body: &body}
+	if draft != pull.Draft {
+		edit.Draft = &draft
+	}
+	if err := s.line.Forge.EditPull(ctx, edit); err != nil {
+		return fmt.Errorf("%s: %w", step, err)
+	}
+	pull.Body, pull.Draft = body, draft
+	return nil
+}
+
 func (s *session) propose(ctx context.Context, d flow.Decision, step flow.Propose) error {
 	status, draft := s.status(d), step.Evidence != flow.Complete
 	if step.Pull != 0 {
 		pull := s.pull(step.Pull)
-		edit := forge.PullEdit{Number: pull.Number, Body: new(s.redact(status.PullBody(step, pull.Body)))}
-		if draft != pull.Draft {
-			edit.Draft = &draft
-		}
-		if err := s.line.Forge.EditPull(ctx, edit); err != nil {
-			return fmt.Errorf("%s: %w", step, err)
-		}
-		pull.Body, pull.Draft = *edit.Body, draft
-		return nil
+		return s.editPull(ctx, step, pull, s.redact(status.PullBody(step, pull.Body)), draft)
 	}
 	snapshot := &s.seen.snapshot
 	pull, err := s.line.Forge.CreatePull(ctx, forge.NewPull{

@@ -68,6 +68,13 @@ func (s Status) PullBody(step flow.Propose, existing string) string {
 	return before + ours + after
 }
 
+// Withdrawn is a pull request's body with its evidence marked as out of date.
+func Withdrawn(body string) string {
+	marker := item.FindMarker(body)
+	withdrawn := item.Marker{Kind: marker.Kind, Issue: marker.Issue, Stamp: flow.Withdrawn}
+	return strings.Replace(body, marker.String(), withdrawn.String()+"\n**On hold: a document that this must follow is being written or revised.**\n", 1)
+}
+
 func (s Status) checksEvidence() string {
 	v := s.Verification
 	if v == nil || len(v.Checks) == 0 {

@@ -32,8 +32,8 @@ func (f Finding) Blocks() bool { return f.Severity != item.Minor }
 // Round is the review of one commit.
 type Round struct {
 	Commit string
-	// Number counts from 1.
-	Number int
+	// Number counts from 1. Before is how many earlier rounds were complete.
+	Number, Before int
 	// Scope is nil until it has been worked out. Since is the commit of the
 	// last round before this one that was complete, or "".
 	Scope *item.Scope
@@ -83,11 +83,11 @@ func Of(commit string, h item.History, cfg config.Review) Round {
 
 func (r Round) next(commit string, scope *item.Scope, h item.History, cfg config.Review) Round {
 	next := Round{
-		Commit: commit, Number: r.Number + 1, Scope: scope, Since: r.Since, Open: r.Blockers(),
+		Commit: commit, Number: r.Number + 1, Scope: scope, Since: r.Since, Before: r.Before, Open: r.Blockers(),
 		Fixed: slices.Clone(r.Fixed), Dismissed: slices.Clone(r.Dismissed), Criteria: r.Criteria, Unread: r.Unread,
 	}
 	if r.Complete() {
-		next.Since = r.Commit
+		next.Since, next.Before = r.Commit, r.Before+1
 	}
 	if scope != nil {
 		next.Unread = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Unread, scope.Unread))))
@@ -99,9 +99,12 @@ func (r Round) next(commit string, scope *item.Scope, h item.History, cfg config
 		next.carry(open)
 	}
 	next.Findings = slices.DeleteFunc(next.Findings, func(f Finding) bool {
-		// Reworded or moved, a dismissed finding is still the same one.
-		returned := slices.ContainsFunc(next.Dismissed, func(d Finding) bool { return d.Path == f.Path && alike(d.Title, f.Title) && !f.Earlier })
-		if !returned && slices.Contains(h.Dismissed, f.ID) {
+		// Reworded or moved, a dismissed finding is still the same one. But
+		// setting aside a remark does not set aside a blocker that sounds like it.
+		returned := slices.ContainsFunc(r.Dismissed, func(d Finding) bool {
+			return !f.Earlier && d.Path == f.Path && alike(d.Title, f.Title) && (d.Blocks() || !f.Blocks())
+		})
+		if !returned && slices.ContainsFunc(h.Dismissals, func(s item.Signal) bool { return s.Round == next.Number && slices.Contains(s.Findings, f.ID) }) {
 			next.Dismissed = append(next.Dismissed, f)
 			return true
 		}
@@ -161,7 +164,8 @@ func (r *Round) add(found item.Finding, lens string) {
 	sum := sha256.Sum256(fmt.Append(nil, found.Path, text.Words(found.Title)))
 	stem := fmt.Sprintf("F%x", sum[:3])
 	id := stem
-	for n := 2; r.Has(id); n++ {
+	elsewhere := func(open Finding) bool { return open.ID == id && open.Line != found.Line }
+	for n := 2; r.Has(id) || slices.ContainsFunc(r.Open, elsewhere); n++ {
 		id = fmt.Sprintf("%s-%d", stem, n)
 	}
 	r.Findings = append(r.Findings, Finding{Finding: found, ID: id, Lenses: []string{lens}})

@@ -81,6 +81,9 @@ func (f file) tests(sign byte) []string {
 }
 
 func (f file) definesChecks(commands, changed []string) bool {
+	if strings.HasPrefix(strings.ToLower(f.path), ".andon/") {
+		return true
+	}
 	base := path.Base(f.path)
 	for _, command := range commands {
 		words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n'\";&|()=", r) })

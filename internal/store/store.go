@@ -75,6 +75,17 @@ func (v *View) Default() string { return v.refs[git.DefaultTip] }
 // Branch is the tip of a branch within the scope, or "".
 func (v *View) Branch(name string) string { return v.refs[heads+name] }
 
+// Branches has the tip of each branch that is named as one of an issue's.
+func (v *View) Branches(issue int) map[string]string {
+	branches := map[string]string{}
+	for ref, commit := range v.refs {
+		if branch, ok := strings.CutPrefix(ref, heads); ok && item.IssueOfBranch(branch) == issue {
+			branches[branch] = commit
+		}
+	}
+	return branches
+}
+
 // Ref is the commit of any ref within the scope, or "".
 func (v *View) Ref(name string) string { return v.refs[name] }
 

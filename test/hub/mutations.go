@@ -65,6 +65,8 @@ func (v *view) mutate(name string, in *args) (string, *object, error) {
 		return "", nil, react(a, issue, comment)
 	case "addPullRequestReviewThreadReply", "resolveReviewThread":
 		return v.mutateThread(name, in)
+	case "dequeuePullRequest":
+		return on("", "PR_", "id", func(i *Issue) error { return h.dequeue(a, i) })
 	case "enqueuePullRequest":
 		return on("", "PR_", "pullRequestId", func(i *Issue) error { return h.enqueue(a, i, in.string("expectedHeadOid")) })
 	case "closeIssue", "reopenIssue":

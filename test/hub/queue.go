@@ -32,6 +32,18 @@ func (h *Hub) enqueue(a actor, issue *Issue, head string) error {
 	return nil
 }
 
+func (h *Hub) dequeue(a actor, issue *Issue) error {
+	if err := a.mayWrite("contents", "write"); err != nil {
+		return err
+	}
+	if !issue.Pull.Queued {
+		return invalid("Pull request is not in the merge queue")
+	}
+	issue.Pull.Queued = false
+	h.emitItem(a, issue, payload{Action: "dequeued"})
+	return nil
+}
+
 // Enqueue adds a pull request to the merge queue.
 func (p Person) Enqueue(number int) error {
 	return p.onPull(number, func(i *Issue) error { return p.hub.enqueue(p.actor, i, "") })

@@ -40,6 +40,9 @@ func (f *Forge) editPull(ctx context.Context, edit forge.PullEdit) error {
 
 func pullMutation(id string, edit forge.PullEdit) *operation {
 	o := newOperation("mutation EditPull")
+	if edit.Dequeue {
+		o.add("dequeue: dequeuePullRequest(input: {id: %s}) { clientMutationId }", o.id(id))
+	}
 	if edit.Body != nil {
 		o.add("body: updatePullRequest(input: {pullRequestId: %s, body: %s}) { clientMutationId }", o.id(id), o.text(fitBody(*edit.Body)))
 	}

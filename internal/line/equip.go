@@ -1,0 +1,37 @@
+package line
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/stage"
+	"github.com/andon/andon/internal/store"
+)
+
+// equip reads the configuration from the default branch, never from a change.
+func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.runnerFor == view.Default() {
+		return l.runner, nil
+	}
+	files := l.Mirror.FS(ctx, view.Default())
+	var sources []config.Source
+	// The other spelling is too easy a slip to be passed over in silence.
+	for _, name := range []string{strings.TrimSuffix(config.Path, "yml") + "yaml", config.Path} {
+		if data, err := fs.ReadFile(files, name); err == nil {
+			sources = append(sources, config.Source{Name: name, Data: data})
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	cfg, err := config.Parse(append(sources, l.Overrides...)...)
+	if err != nil {
+		return nil, err
+	}
+	l.runner, l.runnerFor = l.Equip(cfg), view.Default()
+	return l.runner, nil
+}
