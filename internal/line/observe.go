@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
@@ -20,11 +22,19 @@ import (
 
 // observe reads one issue. Git is read before the forge, so that the forge is
 // never behind the ledger; where the forge turns out to be ahead of git, git
-// is read again. known is the scope that an earlier look needed.
-func (l *Line) observe(ctx context.Context, request Request, known store.Scope) (*store.View, observation, error) {
-	scope := known
-	scope.Issue = request.Issue
-	for {
+// is read again. last is the view of an earlier look, or nil.
+func (l *Line) observe(ctx context.Context, request Request, last *store.View, leased bool) (*store.View, observation, error) {
+	// A closed issue is about to be archived, or has been.
+	scope := store.Scope{Issue: request.Issue, Archive: request.Event.Kind == forge.EventClosed}
+	if last != nil {
+		scope = last.Scope
+	}
+	// Under the lease the ledger cannot move, so the two reads need no order.
+	var early reading
+	if leased {
+		early = l.ask(ctx, last, []int{request.Issue})
+	}
+	for ; ; early = nil {
 		view, err := l.Store.Fetch(ctx, scope)
 		if err != nil {
 			return nil, observation{}, err
@@ -33,8 +43,11 @@ func (l *Line) observe(ctx context.Context, request Request, known store.Scope) 
 			scope.Archive = true
 			continue
 		}
+		if early == nil || view.Version(request.Issue) != last.Version(request.Issue) {
+			early = l.ask(ctx, view, []int{request.Issue})
+		}
 		version := view.Version(request.Issue)
-		view, seen, err := l.read(ctx, view, []int{request.Issue})
+		view, seen, err := l.read(ctx, view, early)
 		switch {
 		case err != nil:
 			return nil, observation{}, err
@@ -86,17 +99,35 @@ func (l *Line) suppose(ctx context.Context, o *observation, request Request) err
 	return nil
 }
 
-// read adds the forge's side to a view of the issues.
-func (l *Line) read(ctx context.Context, view *store.View, numbers []int) (*store.View, []observation, error) {
-	runner, err := l.equip(ctx, view)
-	if err != nil {
-		return nil, nil, err
-	}
+// reading waits for a read of the forge that is under way.
+type reading func() (forge.Repository, []forge.Issue, error)
+
+// ask starts to read the issues, with the branches that the view knows of.
+func (l *Line) ask(ctx context.Context, view *store.View, numbers []int) reading {
 	queries := make([]forge.IssueQuery, len(numbers))
 	for i, number := range numbers {
 		queries[i] = forge.IssueQuery{Number: number, Branches: view.Issue(number).Ledger.Branches()}
 	}
-	repo, issues, err := l.Forge.Issues(ctx, queries)
+	var repo forge.Repository
+	var issues []forge.Issue
+	var request errgroup.Group
+	request.Go(func() (err error) {
+		repo, issues, err = l.Forge.Issues(ctx, queries)
+		return err
+	})
+	return func() (forge.Repository, []forge.Issue, error) {
+		err := request.Wait()
+		return repo, issues, err
+	}
+}
+
+// read adds the forge's side to a view.
+func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*store.View, []observation, error) {
+	runner, err := l.equip(ctx, view)
+	if err != nil {
+		return nil, nil, err
+	}
+	repo, issues, err := answer()
 	if err != nil {
 		return nil, nil, err
 	}

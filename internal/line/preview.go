@@ -15,7 +15,7 @@ import (
 
 // Status is what Advance would decide first. It writes nothing.
 func (l *Line) Status(ctx context.Context, request Request) (render.Status, error) {
-	_, seen, err := l.observe(ctx, request, store.Scope{})
+	_, seen, err := l.observe(ctx, request, nil, false)
 	if err != nil {
 		return render.Status{}, err
 	}
@@ -24,7 +24,7 @@ func (l *Line) Status(ctx context.Context, request Request) (render.Status, erro
 
 // StatusIfSaid is what Say would decide first. It writes nothing.
 func (l *Line) StatusIfSaid(ctx context.Context, issue int, verb item.Verb, words string) (render.Status, error) {
-	_, seen, err := l.observe(ctx, Request{Issue: issue}, store.Scope{})
+	_, seen, err := l.observe(ctx, Request{Issue: issue}, nil, false)
 	if err != nil {
 		return render.Status{}, err
 	}
@@ -73,7 +73,7 @@ func (l *Line) imagine(ctx context.Context, title, body string) (observation, er
 // Diff is the work on the phase in hand, published or not, finished or not.
 // It is empty if there is none.
 func (l *Line) Diff(ctx context.Context, issue int) ([]byte, error) {
-	_, seen, err := l.observe(ctx, Request{Issue: issue}, store.Scope{})
+	_, seen, err := l.observe(ctx, Request{Issue: issue}, nil, false)
 	if err != nil {
 		return nil, err
 	}

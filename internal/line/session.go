@@ -92,11 +92,7 @@ func (s *session) onlyChecksAreDue() bool {
 // look reads the world again, waiting briefly for a read that lags.
 func (s *session) look(ctx context.Context) error {
 	for try := 1; ; try++ {
-		var scope store.Scope
-		if s.view != nil {
-			scope = s.view.Scope
-		}
-		view, seen, err := s.line.observe(ctx, s.request, scope)
+		view, seen, err := s.line.observe(ctx, s.request, s.view, s.held)
 		lags := errors.Is(err, ErrNoIssue) && s.request.Event.Kind == forge.EventOpened
 		for _, shows := range s.awaited {
 			lags = lags || err == nil && !shows(seen.snapshot.Issue)

@@ -60,8 +60,14 @@ func (s *session) show(ctx context.Context, edit forge.IssueEdit) (wrote bool, e
 	if s.lapsed() {
 		return false, store.ErrStale
 	}
+	if s.held {
+		// An edit can take several requests, and the lease may run out between them.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.ledger.Lease.Expires.Sub(s.now()))
+		defer cancel()
+	}
 	comment, err := s.line.Forge.EditIssue(ctx, edit)
-	if errors.Is(err, forge.ErrNotFound) {
+	if errors.Is(err, forge.ErrNotFound) || err != nil && s.lapsed() {
 		return false, store.ErrStale
 	} else if err != nil {
 		return false, fmt.Errorf("update the status on #%d: %w", edit.Number, err)

@@ -45,7 +45,7 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 		}
 	}
 	numbers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(numbers, view.Live()))))
-	return l.read(ctx, view, numbers)
+	return l.read(ctx, view, l.ask(ctx, view, numbers))
 }
 
 // archiveDeleted lets go of the issues that have been deleted or transferred.
@@ -60,7 +60,7 @@ func (l *Line) archiveDeleted(ctx context.Context, view *store.View, seen []obse
 		if exists[issue] || !ledger.Started() || ledger.Lease != nil && ledger.Lease.Expires.After(clock()) {
 			continue
 		}
-		if _, _, err := l.observe(ctx, Request{Issue: issue}, store.Scope{}); !errors.Is(err, ErrNoIssue) {
+		if _, _, err := l.observe(ctx, Request{Issue: issue}, nil, false); !errors.Is(err, ErrNoIssue) {
 			continue
 		}
 		ledger.Lease = nil

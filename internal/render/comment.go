@@ -93,7 +93,7 @@ func (s Status) markdown(doing string) string {
 		p.add(fmt.Sprintf("%s from %s had no effect: %s.", code(ignoredVerb(s.Ignored)), code(s.Ignored.By), inline(s.Ignored.Ignored)))
 	}
 	if len(s.RefusedHosts) > 0 && s.State != flow.Done {
-		p.add("The sandbox refused connections to these hosts. To allow one, add it to `sandbox.hosts`.", list(s.RefusedHosts, code))
+		p.add("The sandbox refused connections to these hosts. To allow one, add it to `sandbox.hosts`, or to `setup.hosts` if only setup needs it.", list(s.RefusedHosts, code))
 	}
 	if s.Next != nil {
 		command := "/andon " + string(s.Next.Verb)

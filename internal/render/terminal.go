@@ -118,7 +118,7 @@ func (t Terminal) Status(s Status) string {
 		row(oneLine(string(criterion.Grade), 7), oneLine(criterion.Criterion, maxLineText))
 	}
 	for _, host := range s.RefusedHosts {
-		row("refused", oneLine(host, maxLineText)+" (to allow it, add it to sandbox.hosts)")
+		row("refused", oneLine(host, maxLineText)+" (to allow it, add it to sandbox.hosts, or to setup.hosts for setup alone)")
 	}
 	if s.ledger.Started() {
 		row("cost", s.costLine())

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/andon/andon/internal/agent"
@@ -32,6 +33,8 @@ type Runner struct {
 	Prepare func(context.Context) error
 	// Dir keeps each issue's logs and dependency caches on this machine.
 	Dir string
+
+	lastDiff atomic.Pointer[knownDiff]
 }
 
 // Progress is a moment in a running step.

@@ -85,10 +85,24 @@ func (r *Runner) paths(ctx context.Context, from, to string) ([]string, error) {
 	return paths, err
 }
 
+// knownDiff is the last diff that was made. The checks, the scope and the
+// lenses all ask for the same one in turn.
+type knownDiff struct {
+	from, to string
+	diff     review.Diff
+}
+
 func (r *Runner) diff(ctx context.Context, from, to string) (review.Diff, error) {
+	if known := r.lastDiff.Load(); known != nil && known.from == from && known.to == to {
+		return known.diff, nil
+	}
 	unified, err := r.Mirror.Diff(ctx, from, to)
 	if err != nil {
 		return review.Diff{}, err
 	}
-	return review.ParseDiff(unified)
+	diff, err := review.ParseDiff(unified)
+	if err == nil {
+		r.lastDiff.Store(&knownDiff{from: from, to: to, diff: diff})
+	}
+	return diff, err
 }

@@ -69,6 +69,10 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	}
 	stdout := &agent.Lines{Max: maxEvent, Each: events.take}
 	stderr := agent.NewStderr(func(line string) { report.Logf("%s", line) })
+	if !task.Edit {
+		// A subscription would ask for the dearer one-hour cache, which only a long test run needs.
+		cmd.Env = append(cmd.Env, "FORCE_PROMPT_CACHING_5M=1")
+	}
 	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, args), append(cmd.Read, system)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(inert(task.Prompt)), stdout, stderr
 	end, err := e.runner.Run(running, task, agent.Program{Command: cmd}, report)

@@ -51,6 +51,11 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	case <-request.Context().Done():
 		return nil, request.Context().Err()
 	}
+	// On a machine that has just woken, the context's timer may not have fired yet.
+	if deadline, ok := request.Context().Deadline(); ok && time.Now().After(deadline) {
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
 	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
 	defer cancel()
 	request = request.Clone(ctx)

@@ -39,6 +39,11 @@ func (f *Forge) write(ctx context.Context, send request, landed lookup) error {
 		select {
 		case f.writing <- struct{}{}:
 			defer func() { <-f.writing }()
+			// On a machine that has just woken, the context's timer may not have fired yet.
+			if deadline, ok := ctx.Deadline(); ok && time.Now().After(deadline) {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}
 			return send()
 		case <-ctx.Done():
 			return nil, ctx.Err()
