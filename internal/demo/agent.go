@@ -36,7 +36,7 @@ const (
 Print one object with the fields file, lines and words.
 
 - [ ] Take the flag in count.sh
-- [ ] Test it in test.sh`
+- [ ] Test it in tests/count.sh`
 
 	plainTest = `expect 'poem.txt: 2 lines, 3 words' poem.txt` + "\n"
 	jsonTest  = `expect '{"file":"poem.txt","lines":2,"words":3}' --json poem.txt` + "\n"
@@ -96,7 +96,7 @@ func (a Agent) implement(ctx context.Context, task agent.Task, script string) (i
 		{"count.sh", "file=$1\n", "json=false\nif [ \"$1\" = --json ]; then\n\tjson=true\n\tshift\nfi\nfile=$1\n"},
 		{"count.sh", plainOutput, "if $json; then\n" + withoutComma + "else\n\t" + plainOutput + "fi\n"},
 		{planFile, "[ ]", "[x]"},
-		{"test.sh", plainTest, plainTest + jsonTest},
+		{"tests/count.sh", plainTest, plainTest + jsonTest},
 		{planFile, "[ ]", "[x]"},
 	}
 	switch {
@@ -105,7 +105,7 @@ func (a Agent) implement(ctx context.Context, task agent.Task, script string) (i
 		edits = []edit{{"count.sh", withoutComma, unescaped}}
 	case strings.Contains(script, unescaped):
 		authored = item.Authored{Title: "fix: escape the file name in JSON", Summary: "Quotes and backslashes in the name are now escaped, with a test."}
-		edits = []edit{{"count.sh", unescaped, escaped}, {"test.sh", jsonTest, jsonTest + quoteTest}}
+		edits = []edit{{"count.sh", unescaped, escaped}, {"tests/count.sh", jsonTest, jsonTest + quoteTest}}
 	}
 	for _, e := range edits {
 		a.act(ctx, task, "Edit "+e.file)

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -266,7 +267,8 @@ func (t Terminal) call(c item.Call) (ok bool, what string) {
 		if n := len(c.Review.Findings) - 1; n > 0 {
 			more = fmt.Sprintf(", and %d more", n)
 		}
-		return true, c.Lens + ": " + t.finding(c.Review.Findings[0]) + more
+		blocking := slices.ContainsFunc(c.Review.Findings, func(f item.Finding) bool { return f.Severity != item.Minor })
+		return !blocking, c.Lens + ": " + t.finding(c.Review.Findings[0]) + more
 	case c.Review != nil:
 		return true, c.Lens + ": nothing found"
 	}

@@ -1,6 +1,6 @@
 #!/bin/sh
 set -eu
-count=$PWD/count.sh
+project=$PWD
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
@@ -8,9 +8,8 @@ cd "$scratch"
 expect() {
 	want=$1
 	shift
-	got=$(sh "$count" "$@")
+	got=$(sh "$project/count.sh" "$@")
 	[ "$got" = "$want" ] || { echo "FAIL: count.sh $*: got $got, want $want"; exit 1; }
 }
 
-printf 'one two\nthree\n' >poem.txt
-expect 'poem.txt: 2 lines, 3 words' poem.txt
+. "$project/tests/count.sh"
