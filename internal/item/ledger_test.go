@@ -41,6 +41,7 @@ var entries = []string{
 	`{"call": {"id": 7, "stage": "plan", "outcome": "throttled", "retry_at": "2026-03-05T00:00:00Z"}}`,
 	`{"signal": {"id": "c2", "verb": "approve", "phase": "implementation", "commit": "@3"}}`,
 	`{"queued": {"phase": "implementation", "commit": "@3"}}`,
+	`{"dropped": {"phase": "spec", "pull": 4}}`,
 	`{"refusal": {"kind": "merge", "reason": "No"}}`,
 	`{"signal": {"id": "c3", "verb": "stop"}}`,
 	`{"signal": {"id": "c4", "verb": "resume", "phase": "implementation", "lifts": {"cap": "day_usd", "pull": 3, "branch": true}}}`,
