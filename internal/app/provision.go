@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,7 +25,7 @@ type provisioner struct {
 }
 
 func newProvisioner(cfg config.Config, environ Environ) *provisioner {
-	return &provisioner{cfg: cfg, base: environ, dir: filepath.Join(cmp.Or(environ.Get("RUNNER_TEMP"), os.TempDir()), "andon-engine")}
+	return &provisioner{cfg: cfg, base: environ, dir: filepath.Join(runnerCache(environ), "andon-engine")}
 }
 
 // claudePackage holds the program itself, so no install script has to run.

@@ -60,7 +60,7 @@ func (p *program) printStatus(status render.Status) error {
 	if p.live.pause() {
 		fmt.Fprintln(p.stdout)
 	}
-	_, err := fmt.Fprint(p.stdout, p.app.Scanner.Redact(p.terminal(p.stdout).Status(status)))
+	_, err := fmt.Fprint(p.stdout, p.terminal(p.stdout).Status(status))
 	return err
 }
 

@@ -26,6 +26,9 @@ type Config struct {
 	Labels    Labels           `yaml:"labels" doc:"The names of Andon's labels."`
 	Paused    bool             `yaml:"paused" doc:"Stops all work in the repository until it is false again."`
 	Lease     time.Duration    `yaml:"lease" doc:"How long a run that has died keeps others from taking over its issue."`
+
+	// Linked is no key. It is where links among the context files and in .andon/ lead.
+	Linked []string `yaml:"-"`
 }
 
 // Trigger says which issues start and who is trusted.

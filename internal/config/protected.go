@@ -28,12 +28,7 @@ func BuiltInProtected() []ProtectedGroup {
 			".github/workflows/", ".github/actions/", ".gitea/workflows/", ".gitea/actions/", ".forgejo/workflows/", ".forgejo/actions/",
 			"action.yml", "action.yaml",
 		}},
-		{"Other CI systems", []string{
-			".gitlab-ci.yml", "*.gitlab-ci.yml", ".gitlab/ci/", ".circleci/", ".buildkite/", ".travis.yml", "Jenkinsfile", "Jenkinsfile.*",
-			"azure-pipelines*.yml", "azure-pipelines*.yaml", ".azure-pipelines/", "bitbucket-pipelines.yml", ".drone.yml", ".woodpecker/",
-			".woodpecker.yml", ".woodpecker.yaml", "appveyor.yml", ".appveyor.yml", ".cirrus.yml", ".semaphore/", ".teamcity/", ".tekton/",
-			"cloudbuild.yml", "cloudbuild.yaml", "buildspec.yml",
-		}},
+		{"Other CI systems", OtherCI()},
 		{"Andon's configuration and prompts", []string{".andon/"}},
 		{"Agents' settings and instructions", []string{
 			".claude/", ".claude.json", ".codex/", ".agents/", ".gemini/", ".cursor/", ".windsurf/", ".mcp.json", ".vscode/mcp.json",
@@ -41,6 +36,16 @@ func BuiltInProtected() []ProtectedGroup {
 			"copilot-instructions.md", ".github/instructions/", ".github/prompts/", ".github/agents/", ".github/skills/", ".github/hooks/",
 		}},
 		{"Ownership and submodules", []string{"CODEOWNERS", ".gitmodules"}},
+	}
+}
+
+// OtherCI is the patterns of the files that set up CI outside a forge's own workflows.
+func OtherCI() []string {
+	return []string{
+		".gitlab-ci.yml", "*.gitlab-ci.yml", ".gitlab/ci/", ".circleci/", ".buildkite/", ".travis.yml", "Jenkinsfile", "Jenkinsfile.*",
+		"azure-pipelines*.yml", "azure-pipelines*.yaml", ".azure-pipelines/", "bitbucket-pipelines.yml", ".drone.yml", ".woodpecker/",
+		".woodpecker.yml", ".woodpecker.yaml", "appveyor.yml", ".appveyor.yml", ".cirrus.yml", ".semaphore/", ".teamcity/", ".tekton/",
+		"cloudbuild.yml", "cloudbuild.yaml", "buildspec.yml",
 	}
 }
 
@@ -65,10 +70,8 @@ func (c Config) IsProtected(name string) bool {
 			return !r.removes
 		}
 	}
-	for _, file := range c.Context {
-		if file = normal(file); file == name || isInside(file, name) {
-			return true
-		}
+	if c.Instructs(name) {
+		return true
 	}
 	for _, r := range slices.Backward(builtInRules()) {
 		if r.matches(name, parts) {
@@ -76,6 +79,22 @@ func (c Config) IsProtected(name string) bool {
 		}
 	}
 	return false
+}
+
+// Instructs reports whether the file at name configures Andon or instructs its agents.
+func (c Config) Instructs(name string) bool {
+	name = normal(name)
+	return slices.ContainsFunc(slices.Concat([]string{path.Dir(Path)}, c.Context, c.Linked), func(file string) bool {
+		file = normal(file)
+		return file == name || isInside(file, name) || isInside(name, file)
+	})
+}
+
+// Matches reports whether a pattern, read as the protected list reads it, covers a file.
+func Matches(pattern, name string) bool {
+	rule := compile(pattern)
+	name = normal(name)
+	return !rule.removes && rule.matches(name, strings.Split(name, "/"))
 }
 
 // fold goes through upper case, as file systems that ignore case do: to them

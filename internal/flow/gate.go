@@ -92,7 +92,7 @@ func (d *decider) doubts(phase item.Phase) []string {
 		{w.Declined, "a change was asked for and the agent made none"},
 		{len(d.h.Verifications[w.Head].Concerns) > 0, "it deletes or skips tests, or edits the checks"},
 		{round.Unmet(), "a criterion is not fully met"},
-		{len(round.Unread) > 0, "part of it was too long to review"},
+		{len(round.Unread) > 0, "part of it is not text, or was too long to review"},
 		{round.Scope != nil && len(round.Scope.Own) > 0, "it changes Andon's own configuration or instructions"},
 	} {
 		if doubt.holds {

@@ -115,7 +115,7 @@ func (d *decider) guard(phase item.Phase, protected, withheld []string) Decision
 		why := "The change touches protected paths, so it is saved but not published. To allow one, add `!path` to `protected`."
 		return waiting(NeedsHuman, why, item.Resume, "go on").withOutput(strings.Join(protected, "\n"))
 	}
-	why := "These files hold what looks like a secret, or are too large, so they were left out and nothing is published."
+	why := "These files hold what looks like a secret, are too large, or need Git LFS or encryption, so they were left out and nothing is published."
 	return waiting(NeedsHuman, why, item.Resume, "let it try again").withOutput(strings.Join(withheld, "\n"))
 }
 
@@ -133,6 +133,11 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 		Brief:    d.brief(phase, feedback),
 	}
 	work.Brief.Unfinished = w.Draft != ""
+	if reason == item.ForConflict {
+		if work.Brief.Unfinished = w.Resolving != nil && w.Resolving.Base == w.Conflict.Onto; work.Brief.Unfinished {
+			work.Checkout = w.Resolving.Commit
+		}
+	}
 	if w.Head != w.Parent {
 		work.Brief.Amends = len(w.Calls) - w.Unpublished
 	}

@@ -3,6 +3,9 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -62,21 +65,43 @@ func (c *Clone) TopLevel(ctx context.Context) string {
 // checked out the files follow, and git refuses rather than touch uncommitted work.
 func (c *Clone) FastForward(ctx context.Context, branch, old, commit string) error {
 	ref := "refs/heads/" + branch
-	worktree, err := c.line(ctx, "worktree", "list", "--porcelain", "-z")
-	if err != nil {
+	switch dir, err := c.checkedOut(ctx, ref); {
+	case err != nil:
+		return err
+	case dir != "":
+		_, err = c.user(ctx, dir, "merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
 		return err
 	}
-	var dir string
-	for _, field := range splitNul([]byte(worktree)) {
-		if path, ok := strings.CutPrefix(field, "worktree "); ok {
-			dir = path
-		} else if field == "branch "+ref {
-			_, err := c.user(ctx, dir, "merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
-			return err
+	_, err := c.line(ctx, "update-ref", "-m", "andon: merge", ref, commit, old)
+	return err
+}
+
+// checkedOut is the folder that has a branch checked out, or "". It refuses a
+// branch that is being rebased, since ending the rebase would undo a move.
+func (r Repo) checkedOut(ctx context.Context, ref string) (string, error) {
+	for _, pattern := range []string{"rebase-*/head-name", "worktrees/*/rebase-*/head-name"} {
+		rebases, _ := fs.Glob(os.DirFS(r.Dir), pattern)
+		for _, file := range rebases {
+			if name, _ := os.ReadFile(filepath.Join(r.Dir, file)); strings.TrimSpace(string(name)) == ref {
+				return "", refusal("%s is being rebased; finish or abort that first", strings.TrimPrefix(ref, "refs/heads/"))
+			}
 		}
 	}
-	_, err = c.line(ctx, "update-ref", "-m", "andon: merge", ref, commit, old)
-	return err
+	worktrees, err := r.line(ctx, "worktree", "list", "--porcelain", "-z")
+	var dir string
+	for _, field := range splitNul([]byte(worktrees)) {
+		if path, ok := strings.CutPrefix(field, "worktree "); ok {
+			dir = path
+		} else if _, gone := os.Stat(dir); field == "branch "+ref && gone == nil {
+			return dir, nil
+		}
+	}
+	return "", err
+}
+
+// refusal keeps git from something that it would do, and should not.
+func refusal(format, name string) error {
+	return &Error{Command: "push", Refused: true, Stderr: fmt.Sprintf(format, name)}
 }
 
 // Create makes a repository in dir whose branch has one commit of the files.

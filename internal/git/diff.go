@@ -33,6 +33,11 @@ func (r Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
+// Patch is a diff that git apply takes, binary files and all.
+func (r Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
+	return r.run(ctx, call{args: []string{"diff-tree", "-p", "-M", "--binary", "--no-ext-diff", "--no-textconv", from, to}})
+}
+
 // Diff is the unified diff between two commits.
 func (r Repo) Diff(ctx context.Context, from, to string) ([]byte, error) {
 	return r.run(ctx, call{args: []string{"diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", from, to}})

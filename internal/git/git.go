@@ -32,6 +32,8 @@ type Error struct {
 	Command string
 	Code    int
 	Stderr  string
+	// Refused means that git was not run, for the reason in Stderr.
+	Refused bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Stderr) }

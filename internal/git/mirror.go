@@ -56,30 +56,44 @@ const (
 	DefaultTip = "HEAD"
 )
 
-// Fetch brings the default branch and every ref that starts with one of the
-// prefixes up to date, and returns them by their names on the remote.
-func (m *Mirror) Fetch(ctx context.Context, prefixes ...string) (map[string]string, error) {
-	args := []string{
-		"fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--no-auto-maintenance", "--", m.remote.URL, "+" + m.remote.DefaultRef + ":" + fetched + DefaultTip,
-	}
-	for _, prefix := range prefixes {
-		args = append(args, "+"+prefix+"*:"+fetched+prefix+"*")
-	}
+// Fetch brings the default branch and some refs up to date, and returns those
+// that exist by their names on the remote. A name that ends in * is a prefix.
+func (m *Mirror) Fetch(ctx context.Context, names ...string) (map[string]string, error) {
 	lock := flock.New(filepath.Join(m.Dir, "fetch.lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	if _, err := m.run(ctx, m.reach(args)); err != nil {
-		return nil, err
+	for {
+		args := []string{
+			"fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules",
+			"--no-write-fetch-head", "--no-auto-maintenance", "--", m.remote.URL, "+" + m.remote.DefaultRef + ":" + fetched + DefaultTip,
+		}
+		for _, name := range names {
+			args = append(args, "+"+name+":"+fetched+name)
+		}
+		_, err := m.run(ctx, m.reach(args))
+		if err == nil {
+			break
+		}
+		// Git fails for an exact name that is missing, and says which.
+		missing := slices.IndexFunc(names, func(name string) bool {
+			return strings.Contains(err.Error()+"\n", "couldn't find remote ref "+name+"\n")
+		})
+		if missing < 0 {
+			return nil, err
+		}
+		names = slices.Delete(slices.Clone(names), missing, missing+1)
 	}
 	local, err := m.Refs(ctx, fetched)
 	refs := map[string]string{}
-	for name, commit := range local {
-		name = strings.TrimPrefix(name, fetched)
-		if name == DefaultTip || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
-			refs[name] = commit
+	for ref, commit := range local {
+		ref = strings.TrimPrefix(ref, fetched)
+		if ref == DefaultTip || slices.ContainsFunc(names, func(name string) bool {
+			prefix, isPrefix := strings.CutSuffix(name, "*")
+			return ref == name || isPrefix && strings.HasPrefix(ref, prefix)
+		}) {
+			refs[ref] = commit
 		}
 	}
 	return refs, err
@@ -94,6 +108,9 @@ type RefMove struct {
 func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	args := []string{"push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
 	if filepath.IsAbs(m.remote.URL) {
+		if err := m.spareFiles(ctx, moves); err != nil {
+			return err
+		}
 		// A branch that the user has checked out is updated only if their files are clean.
 		args = append(args, "--receive-pack=git -c core.hooksPath=/dev/null -c receive.autogc=false -c receive.denyCurrentBranch=updateInstead receive-pack")
 	}
@@ -106,10 +123,37 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	return err
 }
 
+// spareFiles refuses to update a branch that the user has checked out, where
+// that would replace a file that git ignores and so would not protect.
+func (m *Mirror) spareFiles(ctx context.Context, moves []RefMove) error {
+	for _, move := range moves {
+		if !strings.HasPrefix(move.Ref, "refs/heads/") || move.Old == "" || move.New == "" {
+			continue
+		}
+		dir, err := Repo{Dir: m.remote.URL, env: m.env}.checkedOut(ctx, move.Ref)
+		if err != nil || dir == "" {
+			return err
+		}
+		changes, err := m.Changes(ctx, move.Old, move.New)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			if _, absent := os.Lstat(filepath.Join(dir, change.Path)); change.OldBlob == "" && change.NewBlob != "" && absent == nil {
+				return refusal("the branch is checked out, and the change would overwrite your %s; move that file or switch branch", change.Path)
+			}
+		}
+	}
+	return nil
+}
+
 // reach is a call that talks to the remote. The credential travels in the
 // environment, so it is neither on disk nor in a process listing.
 func (m *Mirror) reach(args []string) call {
-	settings := [][2]string{{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "120"}}
+	settings := [][2]string{{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "120"}, {"push.pushOption", ""}}
+	if filepath.IsAbs(m.remote.URL) {
+		settings = append(settings, [2]string{"protocol.file.allow", "always"})
+	}
 	if m.remote.Authorization != "" {
 		header := "http." + m.remote.URL + ".extraHeader"
 		settings = append(settings, [][2]string{{header, ""}, {header, "Authorization: " + m.remote.Authorization}, {"credential.helper", ""}}...)

@@ -132,6 +132,13 @@ func (r Repo) Messages(ctx context.Context, from, to string) (string, error) {
 	return r.line(ctx, "log", "--reverse", "--no-merges", "--max-count=100", "--format=%B", from+".."+to)
 }
 
+// Touching lists the first few commits after from, on the way to to, that change a path.
+func (r Repo) Touching(ctx context.Context, from, to, path string) ([]string, error) {
+	out, err := r.line(ctx, "rev-list", "--first-parent", "--reverse", from+".."+to, "--", path)
+	commits := strings.Fields(out)
+	return commits[:min(len(commits), 20)], err
+}
+
 // IsAncestor reports whether ancestor is commit or is in its history.
 func (r Repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
 	_, err := r.line(ctx, "merge-base", "--is-ancestor", ancestor, commit)

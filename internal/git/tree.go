@@ -25,6 +25,35 @@ type treeFS struct {
 	listed map[string][]entry
 }
 
+// LinkTargets lists what the symbolic links at or under some paths lead to.
+func (r Repo) LinkTargets(ctx context.Context, commit string, paths ...string) ([]string, error) {
+	var targets []string
+	for range maxLinks {
+		if len(paths) == 0 {
+			break
+		}
+		out, err := r.run(ctx, call{args: append([]string{"ls-tree", "-r", "-z", commit, "--"}, paths...)})
+		if err != nil {
+			return nil, err
+		}
+		paths = nil
+		for _, line := range splitNul(out) {
+			meta, name, _ := strings.Cut(line, "\t")
+			if !strings.HasPrefix(meta, "120000 ") {
+				continue
+			}
+			target, err := r.Read(ctx, strings.Fields(meta)[2])
+			if err != nil {
+				return nil, err
+			}
+			if to := path.Join(path.Dir(name), string(target[0])); fs.ValidPath(to) && to != "." && !path.IsAbs(string(target[0])) {
+				paths, targets = append(paths, to), append(targets, to)
+			}
+		}
+	}
+	return targets, nil
+}
+
 // maxLinks bounds a chain of symbolic links, such as CLAUDE.md to AGENTS.md.
 const maxLinks = 8
 

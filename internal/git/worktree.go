@@ -84,6 +84,19 @@ func (w *Worktree) Dirty(ctx context.Context, ignore []string) ([]string, error)
 	return splitNul(out), err
 }
 
+// Filtered lists the paths that are meant to be stored through Git LFS or
+// encrypted. No filter runs here, so they would be committed raw.
+func (w *Worktree) Filtered(ctx context.Context, paths []string) ([]string, error) {
+	out, err := w.run(ctx, []byte(strings.Join(paths, "\x00")), "check-attr", "-z", "--stdin", "filter")
+	var filtered []string
+	for fields := strings.Split(string(out), "\x00"); len(fields) >= 3; fields = fields[3:] {
+		if (fields[2] == "lfs" || strings.Contains(fields[2], "crypt")) && w.holdsFile(fields[0]) {
+			filtered = append(filtered, fields[0])
+		}
+	}
+	return filtered, err
+}
+
 // Tree is the tree of the commit that was checked out, with the given paths as
 // they now are on disk.
 func (w *Worktree) Tree(ctx context.Context, paths []string) (string, error) {
@@ -93,9 +106,10 @@ func (w *Worktree) Tree(ctx context.Context, paths []string) (string, error) {
 	}
 	var gone, present strings.Builder
 	for _, path := range paths {
-		if w.holdsFile(path) {
+		// A submodule stays at its commit, whatever has been put in its folder.
+		if _, plain := os.Lstat(filepath.Join(w.Dir, path, ".git")); w.holdsFile(path) {
 			present.WriteString(path + "\x00")
-		} else {
+		} else if plain != nil {
 			gone.WriteString(path + "\x00")
 		}
 	}

@@ -98,6 +98,9 @@ func (l Ledger) Replay() History {
 func (h History) Unpublished() (tips, bases []string) {
 	for _, phase := range Phases() {
 		w := h.work[phase]
+		if w.Resolving != nil && w.Merged == 0 {
+			tips, bases = append(tips, w.Resolving.Commit), append(bases, w.Resolving.Base)
+		}
 		for _, commit := range []string{w.Head, w.Draft} {
 			if w.Merged == 0 && commit != "" && commit != w.Published && commit != w.Base {
 				tips, bases = append(tips, commit), append(bases, w.Base)
@@ -230,7 +233,9 @@ func (h *History) call(c Call) {
 	switch {
 	case c.Outcome != Answered:
 		h.Tries = append(h.Tries, c)
-		if c.Change != nil {
+		if c.Change != nil && c.Reason == ForConflict {
+			work.Resolving = c.Change
+		} else if c.Change != nil {
 			work.Draft, work.Parent, work.Base = c.Change.Commit, c.Change.Parent, c.Change.Base
 		}
 	case c.Stage == config.StageReview:

@@ -10,8 +10,8 @@ type Scope struct {
 	Since string `json:"since,omitempty"`
 	// Lenses have something to judge.
 	Lenses []string `json:"lenses"`
-	// SetAside are lock and generated files, and Unread others whose diff did
-	// not fit. Reviewers are told their names only.
+	// SetAside are lock and generated files, and Unread others that are not
+	// text or did not fit. Reviewers are told their names only.
 	SetAside []string `json:"set_aside,omitempty"`
 	Unread   []string `json:"unread,omitempty"`
 	// Own are the changed files that configure or instruct Andon.

@@ -39,6 +39,9 @@ type Work struct {
 	// Conflict is what came of that, until it is resolved. Conflicted are its files after.
 	Conflict   *Conflict
 	Conflicted []string
+	// Resolving is an unfinished try at a conflict. It is kept apart from
+	// Draft, since it has markers in it that no other repair should start from.
+	Resolving *Change
 	// Diagnosis is the latest look at red CI.
 	Diagnosis   *Diagnosis
 	DiagnosedAt time.Time
@@ -70,7 +73,7 @@ func (w *Work) author(c Call) {
 	if c.Reason == ForRequest {
 		w.served, w.Requests = append(w.served, w.Requests...), nil
 	}
-	w.WantsBase = false
+	w.WantsBase, w.Resolving = false, nil
 	w.Repairs[c.Reason]++
 	if w.Head == w.Published || c.Reason == ForConflict {
 		w.Unpublished = len(w.Calls)
@@ -79,6 +82,7 @@ func (w *Work) author(c Call) {
 
 func (w *Work) move(m Move, at time.Time) {
 	w.Head, w.Base, w.Draft, w.WantsBase, w.Conflict = m.Commit, m.Base, m.Draft, false, nil
+	w.Resolving = nil
 	if m.Adopted == "" {
 		w.Parent, w.Origin = m.Commit, cmp.Or(w.Origin, m.Commit)
 		return

@@ -11,16 +11,11 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/item"
 )
 
-var (
-	workflowFolders = []string{".github/workflows", ".gitea/workflows", ".forgejo/workflows"}
-	otherCI         = []string{
-		".circleci", ".travis.yml", "Jenkinsfile", ".buildkite", "azure-pipelines.yml", ".drone.yml",
-		".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml", ".semaphore",
-	}
-)
+var workflowFolders = []string{".github/workflows", ".gitea/workflows", ".forgejo/workflows"}
 
 // ciAt remembers its last answer, since a base seldom moves between reads.
 func (l *Line) ciAt(ctx context.Context, commit string) (item.CI, error) {
@@ -40,12 +35,15 @@ func (l *Line) ciAt(ctx context.Context, commit string) (item.CI, error) {
 // whose CI has not started yet would look like one that needs none.
 func findCI(files fs.FS) (item.CI, error) {
 	var ci item.CI
-	for _, name := range otherCI {
-		_, err := fs.Stat(files, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return ci, err
-		}
-		ci.Configured = ci.Configured || err == nil
+	top, err := fs.ReadDir(files, ".")
+	if err != nil {
+		return ci, err
+	}
+	for _, entry := range top {
+		// GitLab's and Bitbucket's files start nothing on another forge.
+		ci.Configured = ci.Configured || slices.ContainsFunc(config.OtherCI(), func(pattern string) bool {
+			return !strings.Contains(pattern, "gitlab") && !strings.Contains(pattern, "bitbucket") && config.Matches(pattern, entry.Name())
+		})
 	}
 	for _, folder := range workflowFolders {
 		entries, err := fs.ReadDir(files, folder)

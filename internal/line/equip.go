@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/andon/andon/internal/config"
@@ -30,6 +31,10 @@ func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, erro
 	}
 	cfg, err := config.Parse(append(sources, l.Overrides...)...)
 	if err != nil {
+		return nil, err
+	}
+	// What instructs an agent is protected, and a link leads the same way.
+	if cfg.Linked, err = l.Mirror.LinkTargets(ctx, view.Default(), append([]string{path.Dir(config.Path)}, cfg.Context...)...); err != nil {
 		return nil, err
 	}
 	l.runner, l.runnerFor = l.Equip(cfg), view.Default()

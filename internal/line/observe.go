@@ -237,6 +237,8 @@ func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Reposit
 
 func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Issue, runner *stage.Runner) (observation, error) {
 	stored := view.Issue(issue.Number)
+	// The title becomes a branch's name, which no later edit can take back.
+	issue.Title = runner.Scanner.Redact(issue.Title)
 	s := item.Snapshot{
 		Repository: repo, Issue: issue, Branches: map[string]string{}, Archived: stored.Archived,
 		SpentToday: view.Shared.Spent[item.Day(repo.Now)], Installed: cmp.Or(l.Since, view.Shared.Installed),

@@ -98,7 +98,7 @@ func (l *Line) Diff(ctx context.Context, issue int) ([]byte, error) {
 	if commit, err := l.Mirror.Read(ctx, to); err != nil || commit[0] == nil {
 		return nil, cmp.Or(err, errors.New("its branch is gone; the pull request still shows the change"))
 	}
-	return l.Mirror.Diff(ctx, from, to)
+	return l.Mirror.Patch(ctx, from, to)
 }
 
 // clock stands in for the forge's where a few seconds do not matter.

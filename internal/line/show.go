@@ -31,7 +31,7 @@ func (o observation) display(d flow.Decision, doing string) forge.IssueEdit {
 		switch {
 		case i > 0:
 			edit.DeleteComments = append(edit.DeleteComments, comment.ID)
-		case strings.TrimSpace(strings.ReplaceAll(comment.Body, "\r\n", "\n")) == body:
+		case forge.SameText(comment.Body, body):
 			edit.Comment = nil
 		default:
 			edit.Comment.ID = comment.ID

@@ -22,5 +22,8 @@ func (s *session) similar(ctx context.Context) []forge.Match {
 			snapshot.Roles[match.Author.Login], _ = s.line.role(ctx, match.Author.Login, s.config())
 		}
 	}
+	for i := range found {
+		found[i].Title = s.redact(found[i].Title)
+	}
 	return flow.Admit(snapshot, found, s.config())
 }

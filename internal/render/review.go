@@ -82,7 +82,7 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 	}))
 	section("Still open", list(earlier, findingLine.brief))
 	section("Resolved", list(findingLines(round.Resolved), findingLine.brief))
-	section("Not read: too long to show as a diff", list(round.Scope.Unread, code))
+	section("Not read: not text, or too long to show as a diff", list(round.Scope.Unread, code))
 	section("Not read: lock and generated files", list(round.Scope.SetAside, code))
 	if !round.Passed() {
 		p.add("<sub>A maintainer can set a finding aside with `/andon dismiss` and its id, or by resolving its thread.</sub>")

@@ -73,8 +73,8 @@ func (f file) lines(sign byte) []string {
 type Shown struct {
 	// Text has line numbers in the margin: models miscount them from hunk headers.
 	Text string
-	// SetAside are lock and generated files. Unread did not fit, the longest
-	// being left out first.
+	// SetAside are lock and generated files. Unread are not text, or did not
+	// fit, the longest being left out first.
 	SetAside, Unread []string
 }
 
@@ -84,9 +84,12 @@ func (d Diff) Show() Shown {
 	texts := make([]string, len(d.files))
 	var bySize []int
 	for i, f := range d.files {
-		if generated(f.path) {
+		switch {
+		case generated(f.path) && (generated(f.oldPath) || f.oldPath == "/dev/null"):
 			shown.SetAside = append(shown.SetAside, f.path)
-		} else {
+		case f.opaque():
+			shown.Unread = append(shown.Unread, f.path)
+		default:
 			texts[i], bySize = f.numbered(), append(bySize, i)
 		}
 	}
@@ -100,6 +103,14 @@ func (d Diff) Show() Shown {
 	slices.Sort(shown.Unread)
 	shown.Text = strings.ToValidUTF8(strings.Join(texts, ""), "\uFFFD")
 	return shown
+}
+
+// opaque reports a file that git takes for binary and that is no picture or
+// font. One NUL byte is enough to make source code so.
+func (f file) opaque() bool {
+	media := []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".pdf", ".woff", ".woff2", ".ttf", ".otf", ".mp3", ".mp4", ".wav"}
+	return !f.deleted && !slices.Contains(media, strings.ToLower(path.Ext(f.path))) &&
+		slices.ContainsFunc(f.headers, func(header string) bool { return strings.HasPrefix(header, "Binary files ") })
 }
 
 // generated goes by name alone. A comment that says "generated" is one that

@@ -64,10 +64,7 @@ func (j *Job) message(authored *item.Authored) string {
 func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, authored *item.Authored, final bool) (*item.Change, error) {
 	tree, withheld, err := checkout.Import(ctx, j.runner.Scanner, final)
 	if j.work.Brief.Conflict != nil && err == nil {
-		if authored == nil {
-			return nil, nil
-		}
-		return j.resolution(ctx, tree, withheld)
+		return j.resolution(ctx, tree, withheld, authored != nil)
 	}
 	if err == nil {
 		tree, err = j.ship(ctx, tree)

@@ -42,6 +42,8 @@ type Job struct {
 	briefing briefing
 	schema   *jsonschema.Schema
 	panel    panel
+	// merged is the merge of the base with its conflicts still in it.
+	merged string
 
 	mu       sync.Mutex
 	checkout *workspace.Checkout
@@ -132,8 +134,11 @@ func (j *Job) prepare(ctx context.Context) (checkout *workspace.Checkout, err er
 		}
 	}
 	if conflict := j.work.Brief.Conflict; conflict != nil {
-		if j.work.Checkout, _, err = r.merge(ctx, j.work.Head, conflict.Onto, j.work.Brief.Ships); err != nil {
+		if j.merged, _, err = r.merge(ctx, j.work.Head, conflict.Onto, j.work.Brief.Ships); err != nil {
 			return nil, err
+		}
+		if !j.work.Brief.Unfinished {
+			j.work.Checkout = j.merged
 		}
 	}
 	if checkout, j.place, err = r.open(ctx, j.work.Brief.Issue, j.work.Checkout); err != nil {
@@ -153,7 +158,7 @@ func (j *Job) prepare(ctx context.Context) (checkout *workspace.Checkout, err er
 // setUp lets a failure pass once there is a change, which may be its cause.
 func (j *Job) setUp(ctx context.Context, checkout *workspace.Checkout, plan verify.Plan) error {
 	if len(plan.Setup) == 0 {
-		return nil
+		return checkout.Prepared(ctx)
 	}
 	j.progress(Progress{Doing: "setting up"})
 	return j.runner.logged(j.work.Brief.Issue, "setup", func(log io.Writer) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/text"
 )
 
@@ -91,13 +92,8 @@ func parseLens(name, source string) (lens, error) {
 	return l, nil
 }
 
-// applies takes a pattern with no slash at any depth, and a folder whole, as .gitignore does.
 func (l lens) applies(paths []string) bool {
 	return len(l.Paths) == 0 || slices.ContainsFunc(l.Paths, func(pattern string) bool {
-		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
-			pattern = "**/" + pattern
-		}
-		pattern = strings.TrimPrefix(path.Clean(pattern), "/") + "{,/**}"
-		return slices.ContainsFunc(paths, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+		return slices.ContainsFunc(paths, func(name string) bool { return config.Matches(pattern, name) })
 	})
 }

@@ -49,10 +49,17 @@ func (r *Runner) merge(ctx context.Context, head, onto string, ships []string) (
 
 // resolution makes the agent's files the merge commit. One that leaves markers
 // or oversteps counts as no change, since a merge cannot be amended away.
-func (j *Job) resolution(ctx context.Context, tree string, withheld []string) (*item.Change, error) {
+func (j *Job) resolution(ctx context.Context, tree string, withheld []string, finished bool) (*item.Change, error) {
 	r, work := j.runner, j.work
 	unchanged := &item.Change{Commit: work.Head, Parent: work.Parent, Base: work.Base}
-	edited, err := r.paths(ctx, work.Checkout, tree)
+	edited, err := r.paths(ctx, j.merged, tree)
+	if !finished {
+		if err != nil || len(edited) == 0 {
+			return nil, err
+		}
+		draft, err := r.Mirror.Commit(ctx, tree, mergeMessage, work.Head, work.Brief.Conflict.Onto)
+		return &item.Change{Commit: draft, Parent: work.Head, Base: work.Brief.Conflict.Onto}, err
+	}
 	if err != nil || len(withheld) > 0 || len(edited) == 0 || slices.ContainsFunc(edited, r.Config.IsProtected) {
 		return unchanged, err
 	}

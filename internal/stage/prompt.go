@@ -87,6 +87,11 @@ type repoFile struct {
 // read from the base branch, so that a change cannot write its own review.
 func (r *Runner) brief(ctx context.Context, work flow.Work, rules string) (briefing, error) {
 	b := briefing{Brief: work.Brief, Stage: work.Stage, Head: work.Head, Parent: work.Parent, Base: work.Base}
+	// People paste logs into issues, credentials and all.
+	b.Conversation.Body, b.Conversation.Remarks = r.Scanner.Redact(b.Conversation.Body), slices.Clone(b.Conversation.Remarks)
+	for i, remark := range b.Conversation.Remarks {
+		b.Conversation.Remarks[i].Text = r.Scanner.Redact(remark.Text)
+	}
 	files := r.Mirror.FS(ctx, rules)
 	instructions, err := readAll(files, slices.Concat(r.Config.Context, []string{".andon/prompts/" + string(work.Stage) + ".md"}))
 	if err != nil {

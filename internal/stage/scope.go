@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
@@ -40,9 +39,7 @@ func (r *Runner) Scope(ctx context.Context, step flow.Scope, rules string) (item
 	if err != nil {
 		return item.Entry{}, err
 	}
-	scope.Own = slices.DeleteFunc(whole, func(path string) bool {
-		return !strings.HasPrefix(strings.ToLower(path)+"/", ".andon/") && !slices.Contains(r.Config.Context, path)
-	})
+	scope.Own = slices.DeleteFunc(whole, func(path string) bool { return !r.Config.Instructs(path) })
 	diff, err := r.diff(ctx, from, step.Head)
 	if err != nil {
 		return item.Entry{}, err

@@ -50,6 +50,12 @@ func explain(err error) error {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
 	}
 	switch {
+	case failed.Refused:
+		return &RefusedError{Reason: failed.Stderr}
+	case says("exists; cannot create"):
+		return &RefusedError{Reason: failed.Stderr + "\nGit cannot have a branch inside another's name. Rename the branch that is in the way."}
+	case says("possible repository corruption"):
+		return &RefusedError{Reason: "the repository lacks some of its history's files; in a partial clone, get them with: git config --unset remote.origin.partialclonefilter && git fetch --refetch"}
 	case says("cannot lock ref", "failed to lock"):
 		return err
 	case says("create or update workflow"):

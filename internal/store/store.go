@@ -130,12 +130,17 @@ func (s *Store) Fetch(ctx context.Context, scope Scope) (*View, error) {
 			prefixes = append(prefixes, heads+phase.BranchStem(scope.Issue))
 		}
 	}
-	prefixes = append(prefixes, scope.Refs...)
 	if scope.Archive {
 		prefixes = append(prefixes, archiveRef)
 	}
+	// Andon's own refs are asked for by prefix, which is no error if they are
+	// missing. Others are not: a prefix would bring in branches that agents could then read.
+	names := slices.Clone(scope.Refs)
+	for _, prefix := range prefixes {
+		names = append(names, prefix+"*")
+	}
 	refs, err := backoff.Retry(ctx, func() (map[string]string, error) {
-		refs, err := s.mirror.Fetch(ctx, prefixes...)
+		refs, err := s.mirror.Fetch(ctx, names...)
 		if err != nil && !passing(err) {
 			return nil, backoff.Permanent(explain(err))
 		}

@@ -24,7 +24,11 @@ func (c *Checkout) leaking(ctx context.Context, scanner *secret.Scanner, tree st
 		known[change.OldBlob] = true
 	}
 	leaking := map[string]bool{}
+	var removed []string
 	for _, change := range changes {
+		if change.NewBlob == "" {
+			removed = append(removed, change.OldBlob)
+		}
 		if change.OldBlob == "" && scanner.Redact(change.Path) != change.Path {
 			leaking[change.Path] = true
 		}
@@ -40,7 +44,16 @@ func (c *Checkout) leaking(ctx context.Context, scanner *secret.Scanner, tree st
 			return nil, err
 		}
 		for i, change := range batch {
-			if len(scanner.Find(change.Path, addedLines(contents[2*i], contents[2*i+1]))) > 0 {
+			added := addedLines(contents[2*i], contents[2*i+1])
+			if len(scanner.Find(change.Path, added)) == 0 {
+				continue
+			}
+			// It may have moved here from a file that the change removes.
+			sources, err := c.mirror.Read(ctx, removed...)
+			if err != nil {
+				return nil, err
+			}
+			if len(scanner.Find(change.Path, addedLines(bytes.Join(sources, []byte("\n")), added))) > 0 {
 				leaking[change.Path] = true
 			}
 		}

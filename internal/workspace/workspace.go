@@ -71,7 +71,8 @@ func Remove(dir string) {
 	_ = os.RemoveAll(dir)
 }
 
-// Prepared notes what setup has left, so that it is not taken for the agent's work.
+// Prepared notes what differs before the agent starts, so that it is not taken
+// for its work: what setup has left, and files whose line ends git would convert.
 func (c *Checkout) Prepared(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -100,13 +101,15 @@ func (c *Checkout) Import(ctx context.Context, scanner *secret.Scanner, final bo
 	if err != nil {
 		return "", nil, err
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		_, size := c.stat(path)
-		if size > MaxFile {
+	if withheld, err = c.worktree.Filtered(ctx, paths); err != nil {
+		return "", nil, err
+	}
+	for _, path := range paths {
+		if _, size := c.stat(path); size > MaxFile && !slices.Contains(withheld, path) {
 			withheld = append(withheld, path)
 		}
-		return size > MaxFile
-	})
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(withheld, path) })
 	// The scan is of the tree and not of the files, which could change after it.
 	for {
 		if tree, err = c.worktree.Tree(ctx, paths); err != nil {

@@ -69,8 +69,6 @@ func TestImportsGoDownwards(t *testing.T) {
 				t.Errorf("%s imports the adapter %s", name, imported)
 			case own.pure && (internal && !rows[imported].pure || slices.Contains([]string{"os", "os/exec", "net", "net/http", "syscall", "crypto/rand", "math/rand/v2"}, path)):
 				t.Errorf("%s is pure but imports %s", name, path)
-			case path == "os/exec" && !slices.Contains([]string{"git", "sandbox", "app"}, name):
-				t.Errorf("%s starts programs outside the sandbox", name)
 			}
 		}
 		for _, file := range pkg.GoFiles {
@@ -80,6 +78,9 @@ func TestImportsGoDownwards(t *testing.T) {
 			}
 			if own.pure && regexp.MustCompile(`time\.(Now|Since|Until|Sleep)\(`).Match(source) {
 				t.Errorf("%s/%s is pure but reads the clock", name, file)
+			}
+			if !slices.Contains([]string{"git", "sandbox", "app"}, name) && strings.Contains(string(source), "exec.Command") {
+				t.Errorf("%s/%s starts a program outside the sandbox", name, file)
 			}
 			if name != "git" && regexp.MustCompile(`exec\.Command\w*\((ctx, )?"git"`).Match(source) {
 				t.Errorf("%s/%s runs git", name, file)

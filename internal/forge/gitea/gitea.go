@@ -5,7 +5,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -55,7 +54,7 @@ var (
 
 // New makes no request.
 func New(opts Options) (*Forge, error) {
-	if !validName(opts.Owner) || !validName(opts.Repo) {
+	if !forge.ValidName(opts.Owner) || !forge.ValidName(opts.Repo) {
 		return nil, fmt.Errorf("%q is not the owner and name of a repository", opts.Owner+"/"+opts.Repo)
 	}
 	if opts.Token == "" || strings.ContainsFunc(opts.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
@@ -74,11 +73,7 @@ func New(opts Options) (*Forge, error) {
 
 // Remote says how git reaches the repository.
 func (f *Forge) Remote() forge.Remote {
-	return forge.Remote{
-		URL:           f.opts.ServerURL + "/" + f.name() + ".git",
-		Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+f.opts.Token)),
-		DefaultRef:    "HEAD",
-	}
+	return forge.HostedRemote(f.opts.ServerURL, f.name(), f.opts.Token)
 }
 
 func (f *Forge) name() string { return f.opts.Owner + "/" + f.opts.Repo }

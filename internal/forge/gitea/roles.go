@@ -21,7 +21,7 @@ func (f *Forge) Role(ctx context.Context, login string) (forge.Role, error) {
 }
 
 func (f *Forge) role(ctx context.Context, login string) (forge.Role, error) {
-	if !validName(login) {
+	if !forge.ValidName(login) {
 		return forge.RoleNone, nil
 	}
 	told, err := call(ctx, f, func(c *sdk.Client) (*sdk.CollaboratorPermissionResult, *sdk.Response, error) {

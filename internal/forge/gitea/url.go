@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/andon/andon/internal/forge"
 )
 
 // ParseURL derives the server, owner and name from a repository's URL, in git's
@@ -22,7 +24,7 @@ func ParseURL(address, server string) (Options, error) {
 	}
 	parent, repo := path.Split(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git"))
 	subPath, owner := path.Split(strings.TrimSuffix(parent, "/"))
-	if !validName(owner) || !validName(repo) {
+	if !forge.ValidName(owner) || !forge.ValidName(repo) {
 		return Options{}, errForm
 	}
 	site := url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: strings.TrimRight(subPath, "/")}
@@ -39,9 +41,4 @@ func ParseURL(address, server string) (Options, error) {
 		return Options{}, errForm
 	}
 	return Options{ServerURL: site.String(), Owner: owner, Repo: repo}, nil
-}
-
-func validName(name string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-	return name != "" && name != "." && name != ".." && strings.Trim(name, allowed) == ""
 }

@@ -30,7 +30,7 @@ func (f *Forge) CreateIssue(ctx context.Context, title, body string) (int, error
 		err := f.query(ctx, f.inRepository(newOperation("query NewIssues"), "repository", newest.first()), &data)
 		for _, issue := range data.Repository.Issues.Nodes {
 			if issue.ViewerDidAuthor && !issue.CreatedAt.Before(since()) && f.known.issues.get(issue.Number) == "" &&
-				sameText(issue.Title, title) && sameText(issue.Body, body) {
+				forge.SameText(issue.Title, title) && forge.SameText(issue.Body, body) {
 				number, id = issue.Number, issue.ID
 				return true, nil
 			}
@@ -245,7 +245,7 @@ func (e *issueEdit) findComment(ctx context.Context, since func() time.Time) err
 		if node.ID == e.known.lastComments.get(e.left.Number) {
 			break
 		}
-		if node.ViewerDidAuthor && !node.CreatedAt.Before(since()) && sameText(node.Body, body) {
+		if node.ViewerDidAuthor && !node.CreatedAt.Before(since()) && forge.SameText(node.Body, body) {
 			e.known.lastComments.set(e.left.Number, node.ID)
 			e.comment, e.left.Comment = node.comment(), nil
 			break

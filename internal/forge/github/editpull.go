@@ -73,7 +73,7 @@ func (f *Forge) leftOf(ctx context.Context, edit forge.PullEdit, since func() ti
 	if err != nil {
 		return edit, err
 	}
-	if edit.Body != nil && sameText(now.Body, fitBody(*edit.Body)) {
+	if edit.Body != nil && forge.SameText(now.Body, fitBody(*edit.Body)) {
 		edit.Body = nil
 	}
 	if edit.Draft != nil && now.IsDraft == *edit.Draft {
@@ -95,7 +95,7 @@ func (f *Forge) leftOf(ctx context.Context, edit forge.PullEdit, since func() ti
 		}
 		thread := threads[edit.Number][i]
 		if slices.ContainsFunc(thread.Comments.Nodes[1:], func(c threadCommentNode) bool {
-			return c.ViewerDidAuthor && !c.CreatedAt.Before(since()) && sameText(c.Body, fitBody(reply.Body))
+			return c.ViewerDidAuthor && !c.CreatedAt.Before(since()) && forge.SameText(c.Body, fitBody(reply.Body))
 		}) {
 			reply.Body = ""
 		}

@@ -18,7 +18,7 @@ const roleLifetime = time.Minute
 
 // Role is a person's role. In a public repository GitHub gives everyone RoleRead.
 func (f *Forge) Role(ctx context.Context, login string) (forge.Role, error) {
-	if !validName(login) {
+	if !forge.ValidName(login) {
 		return forge.RoleNone, nil // a deleted account or a bot, neither of which has a role
 	}
 	now := f.limit.onGitHub(time.Now())
@@ -57,7 +57,7 @@ func roleOf(level *rest.RepositoryPermissionLevel) forge.Role {
 // InTeam counts the members of child teams too. It uses GraphQL, where a team
 // that the token cannot see is null; REST answers as if to a non-member.
 func (f *Forge) InTeam(ctx context.Context, team, login string) (bool, error) {
-	if !validName(login) {
+	if !forge.ValidName(login) {
 		return false, nil // a deleted account or a bot
 	}
 	organization, slug, qualified := strings.Cut(team, "/")

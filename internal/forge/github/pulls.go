@@ -93,7 +93,7 @@ func (f *Forge) Review(ctx context.Context, review forge.NewReview) error {
 		now, err := f.pullNow(ctx, review.Pull, pullReviews.page("last: 100"))
 		return slices.ContainsFunc(now.Reviews.Nodes, func(r reviewNode) bool {
 			return r.ViewerDidAuthor && r.Commit.OID == review.Commit && !r.SubmittedAt.Before(since()) &&
-				r.review().Verdict == cmp.Or(review.Verdict, forge.Commented) && sameText(r.Body, *request.Body)
+				r.review().Verdict == cmp.Or(review.Verdict, forge.Commented) && forge.SameText(r.Body, *request.Body)
 		}), err
 	})
 	switch {

@@ -53,9 +53,3 @@ func prefix(text string, characters int) string {
 	}
 	return text
 }
-
-// sameText allows for GitHub trimming a text and changing its line ends.
-func sameText(a, b string) bool {
-	tidy := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")) }
-	return tidy(a) == tidy(b)
-}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+
+	"github.com/andon/andon/internal/forge"
 )
 
 // ParseURL derives all the options but the token from a repository's URL, in
@@ -20,7 +22,7 @@ func ParseURL(address string) (Options, error) {
 		return Options{}, errForm
 	}
 	owner, repo, _ := strings.Cut(strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git"), "/")
-	if !validName(owner) || !validName(repo) {
+	if !forge.ValidName(owner) || !forge.ValidName(repo) {
 		return Options{}, errForm
 	}
 	scheme, host := u.Scheme, strings.ToLower(u.Host)
@@ -44,9 +46,4 @@ func ParseURL(address string) (Options, error) {
 		opts.ServerURL, opts.APIURL, opts.GraphQLURL = server, server+"/api/v3", server+"/api/graphql"
 	}
 	return opts, nil
-}
-
-func validName(name string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-	return name != "" && name != "." && name != ".." && strings.Trim(name, allowed) == ""
 }

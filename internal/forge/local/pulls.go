@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -47,10 +48,11 @@ func (f *Forge) current(ctx context.Context, pull storedPull, refs map[string]st
 		return pull, nil
 	}
 	tip, base := refs[heads+pull.Branch], refs[heads+pull.Base]
-	merged := base != ""
-	for _, head := range slices.Compact([]string{pull.Head, tip}) {
-		if merged && head != "" {
-			merged = f.contains(ctx, base, head)
+	merged := base != "" && f.contains(ctx, base, cmp.Or(tip, pull.Head))
+	// A branch that was merely reset to where it began is in the base too.
+	if merged && tip != "" && tip != pull.Head {
+		if reset, _ := f.clone.IsAncestor(ctx, tip, pull.Head); reset {
+			merged = f.contains(ctx, base, pull.Head)
 		}
 	}
 	switch {
@@ -72,12 +74,21 @@ func (f *Forge) contains(ctx context.Context, base, head string) bool {
 	if err != nil || fork == head || fork == base {
 		return fork == head
 	}
-	tree, conflicts, err := f.clone.MergeTree(ctx, base, head)
-	if err != nil || len(conflicts) > 0 {
-		return false
+	adds := func(onto string) (bool, []string) {
+		tree, conflicts, err := f.clone.MergeTree(ctx, onto, head)
+		if err != nil || len(conflicts) > 0 {
+			return true, conflicts
+		}
+		trees, err := f.clone.Trees(ctx, onto, head, fork)
+		return err != nil || tree != trees[0] || trees[1] == trees[2], nil
 	}
-	trees, err := f.clone.Trees(ctx, base, head, fork)
-	return err == nil && tree == trees[0] && trees[1] != trees[2]
+	more, conflicts := adds(base)
+	if len(conflicts) == 0 {
+		return !more
+	}
+	// It may have been squashed in, and its lines edited since.
+	earlier, _ := f.clone.Touching(ctx, fork, base, conflicts[0])
+	return slices.ContainsFunc(earlier, func(commit string) bool { more, _ := adds(commit); return !more })
 }
 
 func (f *Forge) pull(number int, stored storedPull) (forge.Pull, error) {
@@ -242,7 +253,7 @@ func (f *Forge) Merge(ctx context.Context, merge forge.Merge) error {
 			return err
 		}
 		pull.State = forge.PullMerged
-		return refusal(f.clone.FastForward(ctx, pull.Base, base, result), "Your files were not touched. Commit or stash them, then approve again.")
+		return refusal(f.clone.FastForward(ctx, pull.Base, base, result), "Nothing of yours was touched. Commit or stash your work, then approve again.")
 	})
 }
 
