@@ -28,9 +28,11 @@ tools: $(NPM)
 $(LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
 
-# Without npm, the suites that need these packages are skipped by name.
+# Without npm, the suites that need these packages are skipped by name. Claude
+# Code's install script, the only one that is run, puts its program in place.
 $(NPM): test/tools/package.json
 	@mkdir -p $(@D)
 	if command -v npm >/dev/null; then \
-		cp $< $@ && npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --no-package-lock || { rm $@; exit 1; }; \
+		cp $< $@ && npm install --prefix $(@D) --loglevel=error --ignore-scripts --no-audit --no-fund --no-package-lock && \
+		node $(@D)/node_modules/@anthropic-ai/claude-code/install.cjs || { rm $@; exit 1; }; \
 	fi
