@@ -83,3 +83,21 @@ func TestOAuthToken(t *testing.T) {
 	c.andon(0, "approve", "1")
 	shows(t, c.git("show", "HEAD:greeting.txt"), `^hello$`)
 }
+
+func TestLensesShareAPrefixAndCanHaveTheirOwnModel(t *testing.T) {
+	c := newCheckout(t, map[string]string{
+		".andon/config.yml":     "review: {lenses: [bugs, security]}\n",
+		".andon/lenses/tone.md": "---\r\nmodel: haiku\r\n---\r\nIs the greeting polite?\r\n",
+	}, implementing(greet))
+	c.andon(0, "new", "Add a greeting")
+	byLens := map[string]model.Request{}
+	for _, r := range c.requests("review") {
+		byLens[r.Lens] = r
+	}
+	if bugs := byLens["bugs"]; !strings.Contains(bugs.Prefix, "+hello") || bugs.Prefix != byLens["security"].Prefix {
+		t.Error("the lenses do not share a prefix that has the diff")
+	}
+	shows(t, byLens["bugs"].Model, `sonnet`)
+	shows(t, byLens["tone"].Model, `haiku`)
+	shows(t, byLens["tone"].Prompt, `^Is the greeting polite\?$`)
+}

@@ -29,6 +29,11 @@ func (p giteaPerson) OpenIssue(title, body string) (int, error) {
 	return int(issue.Index), nil
 }
 
+func (p giteaPerson) Propose(branch, title, body string) error {
+	_, _, err := p.api.CreatePullRequest(p.site.Owner, p.site.Name, sdk.CreatePullRequestOption{Head: branch, Base: DefaultBranch, Title: title, Body: body})
+	return err
+}
+
 func (p giteaPerson) edit(number int, option sdk.EditIssueOption) error {
 	_, _, err := p.api.EditIssue(p.site.Owner, p.site.Name, int64(number), option)
 	return err

@@ -145,6 +145,11 @@ func (p githubPerson) Comment(number int, body string) error {
 	return err
 }
 
+func (p githubPerson) Propose(branch, title, body string) error {
+	_, err := p.OpenPull(hub.NewPull{Branch: branch, Title: title, Body: body})
+	return err
+}
+
 func (p githubPerson) Merge(pull int) error { return p.Person.Merge(pull, "squash") }
 
 func (p githubPerson) Review(pull int, verdict, body string, comments ...LineComment) error {

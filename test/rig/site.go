@@ -45,6 +45,8 @@ type Hosted interface {
 // Person acts through the forge's website.
 type Person interface {
 	OpenIssue(title, body string) (int, error)
+	// Propose opens a pull request from a branch of the repository.
+	Propose(branch, title, body string) error
 	EditBody(number int, body string) error
 	Comment(number int, body string) error
 	Label(number int, name string) error

@@ -210,6 +210,9 @@ func (s *stage) as(ts *testscript.TestScript, args []string) error {
 		_, err := person.OpenIssue(args[0], strings.Join(args[1:], ""))
 		return err
 	}
+	if action == "propose" {
+		return person.Propose(args[0], args[1], args[2])
+	}
 	var pull rig.Pull
 	if args[0] == "pull" {
 		pull = s.latestPull(ts)
@@ -221,6 +224,11 @@ func (s *stage) as(ts *testscript.TestScript, args []string) error {
 		return person.EditBody(n, args[1])
 	case "comment":
 		return person.Comment(n, args[1])
+	case "chatter":
+		for i := range number(ts, args[1]) {
+			ts.Check(person.Comment(n, fmt.Sprint("Remark ", i)))
+		}
+		return nil
 	case "label":
 		return person.Label(n, args[1])
 	case "unlabel":
