@@ -1,0 +1,56 @@
+package scenario
+
+import (
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/andon/andon/test/hub"
+	"github.com/andon/andon/test/puppet"
+	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
+)
+
+// A command that arrives after the holder's last look is handled all the same,
+// with no further event: the run that it woke leaves a mark.
+func TestContenderMakesTheHolderLookAgain(t *testing.T) {
+	t.Parallel()
+	tools.Package(t, "@octokit/openapi")
+	check := func(err error) {
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	agent := puppet.Start()
+	defer agent.Close()
+	andon, err := exec.LookPath("andon")
+	check(err)
+	config, _, _ := strings.Cut(agent.Config(strings.TrimSuffix(andon, "andon")+"puppet"), "sandbox:")
+	site, err := rig.NewGitHub(map[string]string{".andon/config.yml": config + "sandbox: {enabled: false, env: [GORACE]}\n"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { check(site.Close()) }()
+	runner := rig.Runner{Site: site, Program: andon, Env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}}
+
+	var once sync.Once
+	site.Hub.SetHook(func(call hub.Call) *hub.Fault {
+		if call.Done && strings.HasSuffix(call.Name, "/reviews") {
+			once.Do(func() {
+				check(site.As(rig.Maintainer).Comment(1, "/andon approve"))
+				runs, err := runner.Deliver()
+				if check(err); len(runs) != 1 || runs[0].Outputs["executed"] != "false" {
+					t.Errorf("the contender did not stand back: %+v", runs)
+				}
+			})
+		}
+		return nil
+	})
+	_, err = site.As(rig.Maintainer).OpenIssue("Add a feature", "")
+	check(err)
+	run, err := runner.Handle(site.Events()[0])
+	if check(err); run.Outputs["state"] != "done" {
+		t.Errorf("the holder left the issue %s:\n%s", run.Outputs["state"], run.Log)
+	}
+}
