@@ -37,6 +37,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		// pull the latest one whole.
 		"issue": (*stage).issue,
 		"pulls": (*stage).pulls,
+		// await N TEXT waits until a comment on an issue has the text.
+		"await": (*stage).await,
 		"pull":  (*stage).pull,
 		// origin ARGS... runs git in the forge's repository.
 		"origin": (*stage).origin,
@@ -152,6 +154,16 @@ func (s *stage) issue(ts *testscript.TestScript, args []string) error {
 	fmt.Fprintf(ts.Stdout(), "open: %t\nlabels: %s\nstatus comments: %d\n%s\n",
 		issue.Open, strings.Join(slices.Sorted(slices.Values(issue.Labels)), " "), statuses, strings.Join(issue.Comments, "\n---\n"))
 	return err
+}
+
+func (s *stage) await(ts *testscript.TestScript, args []string) error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		issue, err := s.site.Issue(number(ts, args[0]))
+		if err != nil || strings.Contains(strings.Join(issue.Comments, "\n"), args[1]) {
+			return err
+		}
+	}
+	return errors.New("no comment came to say that")
 }
 
 func (s *stage) pulls(ts *testscript.TestScript, _ []string) error {
