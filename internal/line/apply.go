@@ -91,6 +91,7 @@ func (s *session) apply(ctx context.Context, d flow.Decision) (finished bool, er
 		if pushed, err := s.push(ctx, d, p.update, hold); !pushed {
 			return false, err
 		}
+		s.acknowledge(d)
 	}
 	for _, step := range p.steps {
 		if err := s.do(ctx, d, step); err != nil {
@@ -115,11 +116,7 @@ func (s *session) finish(ctx context.Context, d flow.Decision, p plan) error {
 			return err
 		}
 	}
-	for _, step := range d.Steps {
-		if record, ok := step.(flow.Record); ok && record.Entry.Signal != nil {
-			s.acknowledge(*record.Entry.Signal)
-		}
-	}
+	s.acknowledge(d)
 	edit := s.display(d, "")
 	edit.Close = p.archive.CloseIssue
 	if _, err := s.show(ctx, edit); err != nil {
@@ -154,9 +151,6 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 	for _, step := range d.Steps {
 		if record, ok := step.(flow.Record); ok {
 			s.line.Reporter.Recorded(record.Entry, false)
-			if record.Entry.Signal != nil && !update.Archive {
-				s.acknowledge(*record.Entry.Signal)
-			}
 		}
 	}
 	for _, move := range update.Branches {

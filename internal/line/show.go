@@ -116,14 +116,18 @@ func (s *session) wroteComment(comment forge.Comment) {
 	}
 }
 
-// acknowledge notes a signal that came as a comment, for the next edit to react to.
-func (s *session) acknowledge(signal item.Signal) {
+// acknowledge notes the decision's signals that came as comments, for the next
+// edit to react to.
+func (s *session) acknowledge(d flow.Decision) {
 	issue := s.seen.snapshot.Issue
 	comments := issue.Comments
 	for _, pull := range issue.Pulls {
 		comments = slices.Concat(comments, pull.Comments)
 	}
-	if slices.ContainsFunc(comments, func(c forge.Comment) bool { return c.ID == signal.ID }) {
-		s.handled = append(s.handled, signal.ID)
+	for _, step := range d.Steps {
+		record, _ := step.(flow.Record)
+		if signal := record.Entry.Signal; signal != nil && slices.ContainsFunc(comments, func(c forge.Comment) bool { return c.ID == signal.ID }) {
+			s.handled = append(s.handled, signal.ID)
+		}
 	}
 }
