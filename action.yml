@@ -14,6 +14,11 @@ inputs:
     default: ${{ github.token }}
   github_app_review_token:
     description: A second identity's token. With it, reviews approve or request changes.
+  mode:
+    description: execute, or resolve to do all that needs no agent and only name the stage that is due.
+    default: execute
+  stages:
+    description: The stages that this job may run, such as "triage, spec, plan". Empty means all.
   config:
     description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
   issue:
@@ -23,6 +28,9 @@ outputs:
   stage:
     description: The last stage that this run ran (triage, spec, plan, implement, verify or review), or none.
     value: ${{ steps.andon.outputs.stage }}
+  due:
+    description: The stages that are due and were left to another job by mode or stages, with commas between.
+    value: ${{ steps.andon.outputs.due }}
   executed:
     description: true if this run changed anything.
     value: ${{ steps.andon.outputs.executed }}
@@ -66,6 +74,8 @@ runs:
         INPUT_CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
         INPUT_GITHUB_APP_REVIEW_TOKEN: ${{ inputs.github_app_review_token }}
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_STAGES: ${{ inputs.stages }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_ISSUE: ${{ inputs.issue }}
       # exec lets a cancelled job's signal reach Andon, which then saves the work.

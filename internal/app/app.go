@@ -11,18 +11,14 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/claude"
-	"github.com/andon/andon/internal/agent/command"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/line"
-	"github.com/andon/andon/internal/proxy"
 	"github.com/andon/andon/internal/sandbox"
 	"github.com/andon/andon/internal/secret"
 	"github.com/andon/andon/internal/stage"
 	"github.com/andon/andon/internal/store"
-	"github.com/andon/andon/internal/verify"
 )
 
 // Init must be the first call of any program that uses this package: inside
@@ -83,11 +79,24 @@ func (e UsageError) Unwrap() error { return e.error }
 // Usage marks an error as a mistake in how Andon was started.
 func Usage(err error) error { return UsageError{err} }
 
+// Identity is a kind of forge credential. The local forge needs none.
+type Identity string
+
+// The identities, in the order in which they are looked for.
+const (
+	ReadyToken Identity = "token"
+	GitHubApp  Identity = "app"
+	// DefaultToken is a workflow run's own.
+	DefaultToken Identity = "default"
+)
+
 // App is Andon, set up for one repository.
 type App struct {
 	*line.Line
 	Scanner *secret.Scanner
 	clone   *git.Clone
+	// Identity is the kind of credential that Andon acts with.
+	Identity Identity
 	// Notice is something that the user should know before the work starts, or "".
 	Notice string
 }
@@ -107,54 +116,33 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	models, err := proxy.FromEnv(o.Environ, nil)
+	held, err := o.modelSecrets()
 	if err != nil {
-		return nil, Usage(err)
+		return nil, err
 	}
 	mirror, err := git.OpenMirror(ctx, filepath.Join(t.line.Dir, "mirror.git"), t.remote, o.Environ)
 	if err != nil {
 		return nil, fmt.Errorf("prepare %s: %w", t.line.Dir, err)
 	}
-	held := append(models.Secrets(), t.token)
+	held = append(held, t.token)
 	for _, name := range config.Credentials() {
 		held = append(held, o.Environ.Get(name))
 	}
 	l := t.line
-	if token := o.Environ.Get("ANDON_REVIEW_TOKEN"); token != "" && o.Forge != Local {
-		second := o
-		second.Environ = o.Environ.With("ANDON_TOKEN", token)
-		reviewer, err := locate(ctx, second)
-		if err != nil {
-			return nil, err
+	for variable, identity := range map[string]*forge.Forge{"ANDON_REVIEW_TOKEN": &l.Reviewer, "ANDON_COPILOT_TOKEN": &l.CopilotUser, "ANDON_PROJECT_TOKEN": &l.ProjectUser} {
+		if token := o.Environ.Get(variable); token != "" && o.Forge != Local {
+			second := o
+			second.Environ = o.Environ.With("ANDON_TOKEN", token)
+			other, err := locate(ctx, second)
+			if err != nil {
+				return nil, err
+			}
+			*identity = other.forge
 		}
-		l.Reviewer = reviewer.forge
 	}
 	l.Forge, l.Mirror, l.Store, l.Overrides, l.Reporter = t.forge, mirror, store.New(mirror), o.Overrides, o.Reporter
 	l.Equip = func(cfg config.Config) *stage.Runner { return o.equip(cfg, l, held) }
 	return &App{Line: l, Scanner: secret.New(held), clone: t.clone, Notice: t.uncommittedConfig(ctx, o)}, nil
-}
-
-func (o Options) equip(cfg config.Config, l *line.Line, held []string) *stage.Runner {
-	cfg.Sandbox.Enabled = cfg.Sandbox.Enabled && !o.NoSandbox
-	environ := o.Environ
-	held = slices.Clone(held)
-	for _, name := range cfg.Setup.Env {
-		held = append(held, environ.Get(name))
-	}
-	runner := &stage.Runner{Config: cfg, Mirror: l.Mirror, Scanner: secret.New(held), Dir: l.Dir}
-	if o.OnRunner {
-		provision := newProvisioner(cfg, environ)
-		environ, runner.Prepare = provision.environ(), provision.run
-	}
-	box := sandbox.New(cfg.Sandbox, environ)
-	// Open has already found the environment good.
-	models, _ := proxy.FromEnv(environ, cfg.Prices)
-	runner.Verifier = verify.New(box, cfg, environ)
-	runner.Engines = map[string]agent.Engine{config.EngineClaude: claude.New(box, models), config.EngineCommand: command.New(box, models)}
-	if o.Engine != nil {
-		runner.Engines = map[string]agent.Engine{config.EngineClaude: o.Engine, config.EngineCommand: o.Engine}
-	}
-	return runner
 }
 
 // IsUsage reports whether an error is the user's to mend, rather than a failure.

@@ -38,8 +38,6 @@ func (p *program) actionCommand() *cobra.Command {
 	}
 }
 
-func (p *program) input(name string) string { return p.environ.Get("INPUT_" + strings.ToUpper(name)) }
-
 func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	name, path := p.environ.Get("GITHUB_EVENT_NAME"), p.environ.Get("GITHUB_EVENT_PATH")
 	if name == "" || path == "" {
@@ -64,15 +62,15 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 			return nil, err
 		}
 	}
+	if request.Leave, err = p.stagesToLeave(); err != nil {
+		return nil, err
+	}
 	if request.Issue == 0 && event.Kind != forge.EventSweep {
 		fmt.Fprintln(p.stdout, "This event needs nothing from Andon.")
 		return nil, nil
 	}
 
-	p.environ = p.environ.With("ANDON_TOKEN", p.input("github_token")).
-		With("ANDON_REVIEW_TOKEN", p.input("github_app_review_token")).
-		With("ANTHROPIC_API_KEY", p.input("anthropic_api_key")).
-		With("CLAUDE_CODE_OAUTH_TOKEN", p.input("claude_code_oauth_token"))
+	p.environ = p.withInputs()
 	if err := p.openWith(ctx, app.Options{OnRunner: true, Overrides: overrides, NoSandbox: p.noSandbox}); err != nil {
 		return nil, err
 	}
@@ -112,7 +110,7 @@ func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]
 	case p.dryRun:
 		return nil, p.printPlan(p.app.Status(ctx, request))
 	case request.Issue == 0:
-		results, err := p.app.Sweep(ctx)
+		results, err := p.app.Sweep(ctx, request.Leave)
 		p.printTable(statusesOf(results))
 		if limited, ok := errors.AsType[*forge.LimitedError](err); ok && len(results) == 0 {
 			fmt.Fprintf(p.stdout, "Nothing was swept: %v.\n", limited)
@@ -136,11 +134,14 @@ func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]
 // number or a word of Andon's own, so none can break out of its line.
 func (p *program) reportToRunner(results []line.Result, failure error) error {
 	var last line.Result
-	var summary []string
+	var summary, due []string
 	var cost float64
 	for _, result := range results {
 		if result.Executed || !last.Executed {
 			last = result
+		}
+		if left := string(runnerStage(result.Left)); left != "" && !slices.Contains(due, left) {
+			due = append(due, left)
 		}
 		cost += result.SpentUSD
 		summary = append(summary, result.Summary())
@@ -157,8 +158,8 @@ func (p *program) reportToRunner(results []line.Result, failure error) error {
 	if failure != nil {
 		summary = append(summary, "## Andon failed", text.Block(failure.Error()))
 	}
-	outputs := fmt.Sprintf("stage=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\n",
-		cmp.Or(last.Stage, "none"), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost)
+	outputs := fmt.Sprintf("stage=%s\ndue=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\n",
+		cmp.Or(last.Stage, runnerStage(last.Left), "none"), strings.Join(due, ","), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost)
 	page := cmp.Or(strings.Join(summary, "\n\n"), "Andon had nothing to do.") + "\n"
 	if p.app != nil {
 		page = p.app.Scanner.Redact(page)

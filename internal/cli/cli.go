@@ -2,14 +2,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -132,17 +131,12 @@ Exit codes: 0 finished or waiting on someone, 1 a stage or Andon failed,
 			root.AddCommand(command)
 		}
 	}
-	group("Work", p.demoCommand(), p.newCommand(), p.runCommand(), p.reviewCommand(), p.sweepCommand(), p.actionCommand())
+	group("Work", append([]*cobra.Command{p.demoCommand(), p.newCommand(), p.runCommand(), p.reviewCommand(), p.sweepCommand(), p.actionCommand()}, p.serveCommands()...)...)
 	group("Look", p.statusCommand(), p.diffCommand(), p.logsCommand())
 	group("Decide", p.verbCommands()...)
+	group("Install", slices.Concat(p.initCommands(), p.doctorCommands())...)
+	group("Improve", slices.Concat(p.healthCommands(), p.learnCommands())...)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(info.Main.Version, "(devel)")
-	}
-	return "(devel)"
 }
 
 // open sets Andon up as the flags say.

@@ -42,11 +42,7 @@ func (p *program) flags() string {
 	return " " + shellquote.Join(flags...)
 }
 
-type printable interface {
-	render.Status | []render.Status | line.Result | []line.Result | change | []logFile
-}
-
-func printJSON[T printable](p *program, value T) error {
+func printJSON[T any](p *program, value T) error {
 	encoder := json.NewEncoder(p.stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

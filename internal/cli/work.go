@@ -167,7 +167,7 @@ func (p *program) sweepCommand() *cobra.Command {
 			if p.dryRun {
 				return p.previewSweep(cmd.Context())
 			}
-			results, err := p.app.Sweep(cmd.Context())
+			results, err := p.app.Sweep(cmd.Context(), nil)
 			switch {
 			case p.json:
 				err = errors.Join(err, printJSON(p, append([]line.Result{}, results...)))

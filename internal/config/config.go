@@ -24,6 +24,12 @@ type Config struct {
 	Prices    map[string]Price `yaml:"prices" doc:"Prices by model name, in US dollars per million tokens. They override the built-in table."`
 	Sandbox   Sandbox          `yaml:"sandbox" doc:"What agents, setup and checks can reach."`
 	Labels    Labels           `yaml:"labels" doc:"The names of Andon's labels."`
+	Documents Documents        `yaml:"documents" doc:"Where specs and plans are kept."`
+	Health    Periodic         `yaml:"health" doc:"One issue, updated in place, that reports on the line."`
+	Learn     Periodic         `yaml:"learn" doc:"Proposes rules and evals for mistakes that recur."`
+	Evals     Switch           `yaml:"evals" doc:"Runs the cases in .evals/cases/ on each change."`
+	RedBase   Switch           `yaml:"red_base" doc:"Opens an issue, and repairs it, when CI fails twice on the base branch."`
+	Project   Project          `yaml:"project" doc:"Keeps each item in its lane on a GitHub project."`
 	Paused    bool             `yaml:"paused" doc:"Stops all work in the repository until it is false again."`
 	Lease     time.Duration    `yaml:"lease" doc:"How long a run that has died keeps others from taking over its issue."`
 
@@ -69,33 +75,6 @@ const (
 	GateAuto    = "auto"
 )
 
-// Agent is an engine and its limits. A zero field means the stage's default.
-type Agent struct {
-	Engine    string        `yaml:"engine" enum:"claude,command" doc:"claude is Claude Code; command is any program that speaks Andon's JSON protocol."`
-	Command   []string      `yaml:"command" doc:"The program and its arguments. The command engine needs it; for claude it replaces the claude on PATH."`
-	Model     string        `yaml:"model" doc:"A model name or alias that the engine knows."`
-	Effort    string        `yaml:"effort" enum:"low,medium,high,xhigh,max" doc:"How hard the model thinks."`
-	MaxTurns  int           `yaml:"max_turns" doc:"The most model turns in one call."`
-	Timeout   time.Duration `yaml:"timeout" doc:"The longest that one call may take."`
-	BudgetUSD float64       `yaml:"budget_usd" doc:"The most that one call may spend. Each review lens is one call."`
-	Tools     []string      `yaml:"tools" enum:"Read,Grep,Glob,Edit,Write,NotebookEdit,Bash" doc:"The Claude Code tools on offer. Only implement gets those that write or run commands, whatever is listed."`
-}
-
-// The engines.
-const (
-	EngineClaude  = "claude"
-	EngineCommand = "command"
-)
-
-// Stages overrides the agent stage by stage.
-type Stages struct {
-	Triage    Agent `yaml:"triage" doc:"Reads the issue and the code, and chooses a route."`
-	Spec      Agent `yaml:"spec" doc:"Writes the spec."`
-	Plan      Agent `yaml:"plan" doc:"Writes the plan."`
-	Implement Agent `yaml:"implement" doc:"Writes the change, and every repair of it."`
-	Review    Agent `yaml:"review" doc:"Each review lens."`
-}
-
 // Setup prepares a checkout.
 type Setup struct {
 	Commands []string `yaml:"commands" doc:"Shell commands, run in order. With none given, they are discovered from the project."`
@@ -140,6 +119,29 @@ type Sandbox struct {
 	Ports   []int    `yaml:"ports" doc:"TCP ports on this machine's loopback that may be reached, such as 5432 for PostgreSQL."`
 	Read    []string `yaml:"read" doc:"More files and folders that may be read."`
 	Env     []string `yaml:"env" doc:"Names of more environment variables to pass in. Agents can read them."`
+}
+
+// Documents are folders of the repository.
+type Documents struct {
+	Specs string `yaml:"specs" doc:"The folder for specs."`
+	Plans string `yaml:"plans" doc:"The folder for plans."`
+}
+
+// Periodic is a chore that a sweep does once in each period.
+type Periodic struct {
+	Enabled bool          `yaml:"enabled" doc:"True has a sweep do it once in each period."`
+	Every   time.Duration `yaml:"every" doc:"The length of the period."`
+}
+
+// Switch is a part of Andon that is off until it is asked for.
+type Switch struct {
+	Enabled bool `yaml:"enabled" doc:"True turns it on."`
+}
+
+// Project is a board on GitHub Projects.
+type Project struct {
+	URL   string `yaml:"url" doc:"The project's address, such as https://github.com/orgs/acme/projects/3. Empty turns this off."`
+	Field string `yaml:"field" doc:"The single-select field whose options are Waiting, Building, Your turn and Done."`
 }
 
 // Labels names Andon's labels.

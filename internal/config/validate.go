@@ -20,17 +20,6 @@ const (
 	maxPrefix = 30
 )
 
-// Credentials names the variables that can hold a forge's token, a model's key
-// or a workflow run's own tokens.
-func Credentials() []string {
-	return []string{
-		"ANDON_TOKEN", "ANDON_REVIEW_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN",
-		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
-		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
-		"ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-	}
-}
-
 // checkString is what is wrong with a key's value and the remedy, or "".
 func checkString(key, value string) string {
 	switch {
@@ -48,6 +37,11 @@ func checkString(key, value string) string {
 	case key == "context":
 		return unless(value != "" && fs.ValidPath(path.Clean(value)) && !strings.Contains(value, `\`),
 			"is not a file in the repository; give its path from the top, such as docs/style.md")
+	case strings.HasPrefix(key, "documents."):
+		return unless(IsFolder(path.Clean(value)), "is not a folder in the repository; give its path from the top, such as docs/specs")
+	case key == "project.url":
+		return unless(value == "" || strings.HasPrefix(value, "http") && strings.Contains(value, "/projects/"),
+			"is not a project's address; copy it from the browser, such as https://github.com/orgs/acme/projects/3")
 	case strings.HasSuffix(key, ".commands"):
 		return unless(value != "", "is an empty command; remove it")
 	case strings.HasSuffix(key, ".env") && (strings.HasPrefix(value, "INPUT_") || slices.Contains(Credentials(), value)):
@@ -79,6 +73,12 @@ func isLabel(name string, longest int) bool {
 	return name != "" && utf8.RuneCountInString(name) <= longest && !strings.Contains(name, ",") && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
+// IsFolder reports whether name is a clean path below the top of a repository, and outside .git.
+func IsFolder(name string) bool {
+	return fs.ValidPath(name) && name != "." && !strings.Contains(name, `\`) && !strings.ContainsFunc(name, unicode.IsControl) &&
+		!slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+}
+
 // IsBranchName follows git check-ref-format --branch, and refuses a full ref.
 func IsBranchName(name string) bool {
 	if name == "@" || name == "HEAD" || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "refs/") || strings.HasSuffix(name, ".") ||
@@ -96,12 +96,15 @@ func (c Config) validate(set map[string]place) error {
 		return set["review.lenses"].errorf("is empty; list at least one lens, or remove the key to have them all")
 	}
 	for _, key := range Keys(reflect.TypeFor[Stages]()) {
-		if agent := c.AgentFor(Stage(key.Name)); agent.Engine == EngineCommand && (len(agent.Command) == 0 || agent.Command[0] == "") {
-			at, own := set["stages."+key.Name+".engine"]
-			if !own {
-				at = set["agent.engine"]
-			}
+		at, own := set["stages."+key.Name+".engine"]
+		if !own {
+			at = set["agent.engine"]
+		}
+		switch agent := c.AgentFor(Stage(key.Name)); {
+		case agent.Engine == EngineCommand && (len(agent.Command) == 0 || agent.Command[0] == ""):
 			return at.errorf("the command engine needs a program; add command: [program, argument] beside this key")
+		case agent.Engine == EngineCopilot && Stage(key.Name) != StageImplement:
+			return at.errorf("Copilot can only implement; set it as stages.implement.engine")
 		}
 	}
 	for _, model := range slices.Sorted(maps.Keys(c.Prices)) {

@@ -75,6 +75,22 @@ const (
 	Nobody Party = "nobody"
 )
 
+// Lane is a column of a board.
+type Lane string
+
+// The lanes.
+const (
+	LaneYourTurn Lane = "Your turn"
+	LaneBuilding Lane = "Building"
+	LaneWaiting  Lane = "Waiting"
+	LaneDone     Lane = "Done"
+)
+
+// Lane is where an item that waits on the party belongs.
+func (p Party) Lane() Lane {
+	return map[Party]Lane{Person: LaneYourTurn, Andon: LaneBuilding, CI: LaneWaiting, Clock: LaneWaiting, Nobody: LaneDone}[p]
+}
+
 // Decision is where an issue stands and what to do about it. Labels, the
 // status comment, `andon status` and --dry-run all show this one value.
 type Decision struct {
@@ -103,6 +119,19 @@ type Decision struct {
 	asksVouch, takesStart bool
 	// merging means that nothing stands against the merge.
 	atGate, merging, stopped bool
+}
+
+// Runs is the stage whose agent or checks the decision starts, or "".
+func (d Decision) Runs() config.Stage {
+	for _, step := range d.Steps {
+		switch step := step.(type) {
+		case Work:
+			return step.Stage
+		case Verify:
+			return config.StageVerify
+		}
+	}
+	return ""
 }
 
 // Hint is a command and what it would do.

@@ -34,6 +34,9 @@ func (d *decider) enter() (outside Decision, stays bool) {
 			return Decision{State: NotStarted, WaitsOn: Nobody, Why: fmt.Sprintf("This pull request is Andon's own. Look at issue %d.", item.IssueOfBranch(pull.Branch))}, true
 		}
 	}
+	if item.ChoreOf(d.s.Issue.Body) == item.ChoreHealth && !d.foreign() {
+		return Decision{State: NotStarted, WaitsOn: Nobody, Why: "This issue is Andon's report on itself, and no work."}, true
+	}
 	if lost, isLost := d.lostLedger(); isLost {
 		outside = lost
 		start, ok = d.restart()

@@ -25,6 +25,12 @@ type treeFS struct {
 	listed map[string][]entry
 }
 
+// Paths lists every file of a commit.
+func (r Repo) Paths(ctx context.Context, commit string) ([]string, error) {
+	out, err := r.run(ctx, call{args: []string{"ls-tree", "-r", "-z", "--name-only", commit}})
+	return splitNul(out), err
+}
+
 // LinkTargets lists what the symbolic links at or under some paths lead to.
 func (r Repo) LinkTargets(ctx context.Context, commit string, paths ...string) ([]string, error) {
 	var targets []string

@@ -17,6 +17,7 @@ const (
 	MarkPointer MarkerKind = "pointer" // Stamp is the pull request's head
 	MarkFinding MarkerKind = "finding" // Stamp is the finding's id
 	MarkSettled MarkerKind = "settled" // Stamp is the finding's id
+	MarkChore   MarkerKind = "chore"   // Stamp is the kind of chore, and there is no Issue
 )
 
 const markerStart = "<!-- andon:"
@@ -39,7 +40,7 @@ func FindMarker(body string) Marker {
 	for line := range strings.Lines(body) {
 		rest, ok := strings.CutPrefix(line, markerStart)
 		if fields := strings.Fields(rest); ok && len(fields) == 4 && fields[3] == "-->" {
-			if issue, err := strconv.Atoi(fields[1]); err == nil && issue > 0 {
+			if issue, err := strconv.Atoi(fields[1]); err == nil && (issue > 0 || MarkerKind(fields[0]) == MarkChore) {
 				return Marker{Kind: MarkerKind(fields[0]), Issue: issue, Stamp: fields[2]}
 			}
 		}

@@ -67,15 +67,25 @@ func (s *session) plan(d flow.Decision) plan {
 	return p
 }
 
+// leave takes off a decision the step that this run leaves to another.
+func (s *session) leave(d flow.Decision) flow.Decision {
+	s.left = ""
+	if due := d.Runs(); slices.Contains(s.request.Leave, due) {
+		s.left, d.Steps = due, d.Steps[:len(d.Steps)-1]
+	}
+	return d
+}
+
 // apply carries out one decision, with at most one push. It reports whether
 // the issue now waits.
 func (s *session) apply(ctx context.Context, d flow.Decision) (finished bool, err error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
+	d = s.leave(d)
 	p := s.plan(d)
 	if p.runs {
-		if err := s.seen.runner.Check(ctx); err != nil {
+		if err := s.seen.runner.Check(ctx, s.request.Leave); err != nil {
 			return false, err
 		}
 	}
@@ -150,7 +160,7 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 	}
 	for _, step := range d.Steps {
 		if record, ok := step.(flow.Record); ok {
-			s.line.Reporter.Recorded(record.Entry, false)
+			s.request.Reporter.Recorded(record.Entry, false)
 		}
 	}
 	for _, move := range update.Branches {

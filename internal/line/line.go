@@ -3,6 +3,7 @@
 package line
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,14 +26,17 @@ var ErrNoIssue = errors.New("there is no such issue")
 // UnsavedError means that a run ended early and could not push what it had.
 type UnsavedError struct{ error }
 
-// Line advances the issues of one repository.
+// Line advances the issues of one repository, several at once if need be.
 type Line struct {
 	Forge forge.Forge
 	// Reviewer, if set, is the same repository under a second identity, which
 	// can approve or block what the first has proposed.
 	Reviewer forge.Forge
-	Mirror   *git.Mirror
-	Store    *store.Store
+	// CopilotUser and ProjectUser, if set, act where the first identity may not:
+	// in assigning Copilot, and on a project.
+	CopilotUser, ProjectUser forge.Forge
+	Mirror                   *git.Mirror
+	Store                    *store.Store
 	// Overrides are applied over the repository's configuration.
 	Overrides []config.Source
 	// Equip gives what depends on the configuration, which is read afresh
@@ -56,7 +60,7 @@ type Line struct {
 	ciFor     string
 }
 
-// Reporter is told how the work goes. Calls come from one goroutine at a time.
+// Reporter is told how the work goes. One run's calls come from one goroutine at a time.
 type Reporter interface {
 	// Began is a step that takes a while, and Doing a moment in it.
 	Began(status render.Status)
@@ -75,6 +79,13 @@ type Request struct {
 	// Routine is a look that nothing in particular asked for, so it need not
 	// disturb a run that is at work.
 	Routine bool
+	// Leave are the stages that this run leaves to another. It goes as far as
+	// it can without them.
+	Leave []config.Stage
+	// Reporter, if set, is told instead of the line's.
+	Reporter Reporter
+	// Nudge has a running step look for a reason to stop, without waiting for its next poll.
+	Nudge <-chan struct{}
 }
 
 // Result is where a run left an issue.
@@ -84,6 +95,8 @@ type Result struct {
 	// stage that it ran.
 	Executed bool         `json:"executed"`
 	Stage    config.Stage `json:"stage,omitempty"`
+	// Left is the stage that is due, if the request said to leave it.
+	Left config.Stage `json:"left,omitempty"`
 	// SpentUSD is this run's share of the issue's cost.
 	SpentUSD float64 `json:"spent_usd"`
 	// Merged means that this run merged a pull request.
@@ -97,13 +110,24 @@ type Result struct {
 // Advance takes an issue as far as it can go. If ctx ends, the work so far is
 // saved and the lease released before it returns.
 func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
+	request.Reporter = cmp.Or(request.Reporter, l.Reporter)
 	s := &session{line: l, request: request, stale: true}
+	var ended func(Result, error)
+	s.request.Reporter, ended = l.audit(request)
+	result, err := s.advance(ctx)
+	s.place(ctx, result)
+	ended(result, err)
+	return result, err
+}
+
+func (s *session) advance(ctx context.Context) (Result, error) {
+	request := s.request
 	err := s.run(ctx)
 	if err != nil {
 		err = errors.Join(err, s.abandon(ctx))
 	}
 	s.holder.close()
-	result := Result{Executed: s.executed, Stage: s.stage, SpentUSD: s.spent, Merged: s.merged}
+	result := Result{Executed: s.executed, Stage: s.stage, Left: s.left, SpentUSD: s.spent, Merged: s.merged}
 	result.Status = render.NewStatus(item.Snapshot{}, flow.Decision{}, config.Config{})
 	if s.seen.runner != nil {
 		result.Status = s.status(s.decide())
@@ -157,7 +181,7 @@ func (l *Line) Ready(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return seen.runner.Check(ctx)
+	return seen.runner.Check(ctx, nil)
 }
 
 // observation is all that one decision is made from.

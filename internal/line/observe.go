@@ -47,13 +47,14 @@ func (l *Line) observe(ctx context.Context, request Request, last *store.View, l
 			early = l.ask(ctx, view, []int{request.Issue})
 		}
 		version := view.Version(request.Issue)
-		view, seen, err := l.read(ctx, view, early)
+		found, err := l.read(ctx, view, early)
 		switch {
 		case err != nil:
 			return nil, observation{}, err
-		case len(seen) == 0:
+		case len(found.seen) == 0:
 			return nil, observation{}, fmt.Errorf("#%d: %w", request.Issue, ErrNoIssue)
 		}
+		view, seen := found.view, found.seen
 		scope = view.Scope
 		if view.Version(request.Issue) != version {
 			continue
@@ -122,35 +123,35 @@ func (l *Line) ask(ctx context.Context, view *store.View, numbers []int) reading
 }
 
 // read adds the forge's side to a view.
-func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*store.View, []observation, error) {
+func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*survey, error) {
 	runner, err := l.equip(ctx, view)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	repo, issues, err := answer()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if view, err = l.catchUp(ctx, view, repo, issues, runner.Config); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	roles, err := l.roles(ctx, view, issues, runner.Config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	reviewer, err := l.reviewerLogin(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	seen := make([]observation, len(issues))
 	for i, issue := range issues {
 		if seen[i], err = l.assemble(view, repo, issue, runner); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		s := &seen[i].snapshot
 		if repo.RunsCI {
 			if s.CI, err = l.ciAt(ctx, s.BaseCommit); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 		}
 		s.Roles, s.Reviewer = roles, reviewer
@@ -160,7 +161,7 @@ func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*sto
 			}
 		}
 	}
-	return view, seen, l.findConflicts(ctx, seen)
+	return &survey{view: view, runner: runner, repo: repo, seen: seen}, l.findConflicts(ctx, seen)
 }
 
 // findConflicts asks git about each published change that the base has moved under.

@@ -47,7 +47,7 @@ type session struct {
 	awaited map[string]func(forge.Issue) bool
 
 	executed, merged, rechecked bool
-	stage                       config.Stage
+	stage, left                 config.Stage
 	spent                       float64
 }
 
@@ -160,7 +160,7 @@ func (s *session) redact(text string) string { return s.seen.runner.Scanner.Reda
 // next push; without, nothing else would keep it.
 func (s *session) note(ctx context.Context, entry item.Entry, ofBase bool) error {
 	entry.At = s.now()
-	s.line.Reporter.Recorded(entry, ofBase)
+	s.request.Reporter.Recorded(entry, ofBase)
 	if s.held {
 		s.ledger = s.ledger.With(entry)
 		return nil

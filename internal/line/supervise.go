@@ -73,7 +73,7 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 	}
 	for _, call := range job.Calls(ctx) {
 		s.spent += call.CostUSD
-		s.line.Reporter.Recorded(item.Entry{Call: &call}, false)
+		s.request.Reporter.Recorded(item.Entry{Call: &call}, false)
 	}
 	return err
 }
@@ -101,7 +101,7 @@ func (s *session) verify(ctx context.Context, d flow.Decision, step flow.Verify)
 // wait for the first progress report, which a quick step never needs.
 func (s *session) announce(ctx context.Context, d flow.Decision, name config.Stage) error {
 	s.stage = name
-	s.line.Reporter.Began(s.status(d))
+	s.request.Reporter.Began(s.status(d))
 	edit, comments := s.display(d, ""), s.seen.snapshot.StatusComments(d.Ledger)
 	if !beyondComment(edit) && len(comments) > 0 && flow.State(item.FindMarker(comments[0].Body).Stamp) == d.State {
 		return nil
@@ -133,7 +133,7 @@ func (s *session) supervise(ctx context.Context, d flow.Decision, t *task) error
 			stop()
 		case <-running.Done():
 		case <-t.news:
-			s.line.Reporter.Doing(*t.progress.Load())
+			s.request.Reporter.Doing(*t.progress.Load())
 		case <-renew.C:
 			t.checkpoint(running)
 			err := s.save(running, store.Update{Ledger: s.ledger}, true)
@@ -142,6 +142,8 @@ func (s *session) supervise(ctx context.Context, d flow.Decision, t *task) error
 				stop()
 			}
 			renew.Reset(lease / 3)
+		case <-s.request.Nudge:
+			poll.Reset(0)
 		case <-poll.C:
 			if s.interrupted(running) {
 				stop()

@@ -11,28 +11,37 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
+	"github.com/andon/andon/internal/stage"
 	"github.com/andon/andon/internal/store"
 )
 
+// survey is the repository, and some of its issues, at one look.
+type survey struct {
+	view   *store.View
+	runner *stage.Runner
+	repo   forge.Repository
+	seen   []observation
+}
+
 // survey observes every issue that is live or could start, in few requests.
-func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
+func (l *Line) survey(ctx context.Context) (*survey, error) {
 	view, err := l.Store.Fetch(ctx, store.Scope{})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	runner, err := l.equip(ctx, view)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	since := flow.NewSince(cmp.Or(l.Since, view.Shared.Installed), clock())
 	numbers, err := l.Forge.Candidates(ctx, flow.SweptLabels(runner.Config), since)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if lister, ok := l.Forge.(forge.PullLister); ok && runner.Config.Review.Others && !since.IsZero() {
 		pulls, err := lister.OpenPulls(ctx, since)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		numbers = append(numbers, pulls...)
 	}
@@ -41,34 +50,23 @@ func (l *Line) survey(ctx context.Context) (*store.View, []observation, error) {
 			err = l.Store.Load(ctx, view, numbers)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	numbers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(numbers, view.Live()))))
 	return l.read(ctx, view, l.ask(ctx, view, numbers))
 }
 
-// archiveDeleted lets go of the issues that have been deleted or transferred.
-func (l *Line) archiveDeleted(ctx context.Context, view *store.View, seen []observation) error {
-	exists := map[int]bool{}
-	for _, o := range seen {
-		exists[o.snapshot.Issue.Number] = true
+// surveyOf observes the issues with these numbers, live or finished.
+func (l *Line) surveyOf(ctx context.Context, numbers []int) (*survey, error) {
+	view, err := l.Store.Fetch(ctx, store.Scope{Archive: len(numbers) > 0})
+	if err == nil {
+		err = l.Store.Load(ctx, view, numbers)
 	}
-	for _, issue := range view.Live() {
-		ledger := view.Issue(issue).Ledger
-		// One that is merely too new for a lagging read has a lease.
-		if exists[issue] || !ledger.Started() || ledger.Lease != nil && ledger.Lease.Expires.After(clock()) {
-			continue
-		}
-		if _, _, err := l.observe(ctx, Request{Issue: issue}, nil, false); !errors.Is(err, ErrNoIssue) {
-			continue
-		}
-		ledger.Lease = nil
-		if _, err := l.Store.Save(ctx, view, store.Update{Ledger: ledger, Archive: true}); err != nil && !errors.Is(err, store.ErrStale) {
-			return err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return l.read(ctx, view, l.ask(ctx, view, numbers))
 }
 
 // due reports whether advancing the issue would do anything.
@@ -81,51 +79,37 @@ func (o observation) due() bool {
 // Statuses is where every live issue stands, and those that are due to start.
 // With dueOnly, it is what a sweep would advance. It writes nothing.
 func (l *Line) Statuses(ctx context.Context, dueOnly bool) ([]render.Status, error) {
-	_, seen, err := l.survey(ctx)
-	var statuses []render.Status
-	for _, o := range seen {
+	found, err := l.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if dueOnly {
+		return found.statuses(observation.due)
+	}
+	return found.statuses(observation.inHand)
+}
+
+// StatusesOf is where some issues stand, live or finished. It writes nothing.
+func (l *Line) StatusesOf(ctx context.Context, numbers []int) ([]render.Status, error) {
+	found, err := l.surveyOf(ctx, numbers)
+	if err != nil {
+		return nil, err
+	}
+	return found.statuses(func(observation) bool { return true })
+}
+
+func (o observation) inHand() bool { return !o.stored.Archived && o.decide().State != flow.NotStarted }
+
+func (s *survey) statuses(wanted func(observation) bool) (statuses []render.Status, err error) {
+	for _, o := range s.seen {
 		if newer, ok := errors.AsType[*item.NewerFormatError](o.stored.Unreadable); ok {
 			err = errors.Join(err, fmt.Errorf("the ledger of #%d: %w", o.snapshot.Issue.Number, newer))
-		} else if status := o.status(); dueOnly && o.due() || !dueOnly && status.State != flow.NotStarted && !o.stored.Archived {
-			statuses = append(statuses, status)
+		} else if wanted(o) {
+			statuses = append(statuses, o.status())
 		}
 	}
 	return statuses, err
 }
 
-// Sweep advances every issue that is due. One that fails does not hold up the rest.
-func (l *Line) Sweep(ctx context.Context) ([]Result, error) {
-	view, seen, err := l.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// Merges and repairs to labels take seconds, so they go before the agents.
-	var quick, slow []int
-	for _, o := range seen {
-		switch {
-		case !o.due():
-		case slices.ContainsFunc(o.decide().Steps, func(s flow.Step) bool { _, ok := s.(flow.Work); return ok }):
-			slow = append(slow, o.snapshot.Issue.Number)
-		default:
-			quick = append(quick, o.snapshot.Issue.Number)
-		}
-	}
-	if l.Watches && view.Shared.Installed.IsZero() {
-		view, err = l.Store.Save(ctx, view, store.Update{Installed: clock()})
-	}
-	err = errors.Join(err, l.archiveDeleted(ctx, view, seen))
-	var results []Result
-	for _, issue := range slices.Concat(quick, slow) {
-		result, failure := l.Advance(ctx, Request{Issue: issue, Routine: true})
-		if failure != nil {
-			err = errors.Join(err, fmt.Errorf("#%d: %w", issue, failure))
-		}
-		if result.Issue != 0 {
-			results = append(results, result)
-		}
-		if result.Limited || ctx.Err() != nil {
-			return results, err
-		}
-	}
-	return results, errors.Join(err, l.Mirror.Tidy(ctx))
-}
+// Ledgers is every ledger that can be read, live or archived, by number.
+func (l *Line) Ledgers(ctx context.Context) ([]store.Stored, error) { return l.Store.All(ctx) }

@@ -109,7 +109,7 @@ func (s Status) markdown(doing string) string {
 		p.add("**Plan**", list(s.Checklist, func(t item.Task) string { return map[bool]string{true: "[x] ", false: "[ ] "}[t.Done] + inline(t.Text) }))
 	}
 	p.add(s.triageNotes())
-	if s.ledger.Started() {
+	if s.Ledger.Started() {
 		p.add("<sub>" + s.facts() + "</sub>")
 	}
 	return p.String()
@@ -121,7 +121,7 @@ func (s Status) track() string {
 		return ""
 	}
 	stops, at := []string{"triage"}, "triage"
-	for _, phase := range s.phases {
+	for _, phase := range s.Phases {
 		stops = append(stops, string(phase.Stage()))
 	}
 	stops = append(stops, "review", "merge")
@@ -132,7 +132,7 @@ func (s Status) track() string {
 	case slices.Contains([]flow.State{flow.InReview, flow.ReviewStuck, "failed:review"}, s.State):
 		at = "review"
 	default:
-		at = string(s.phase.Stage())
+		at = string(s.Phase.Stage())
 	}
 	stops[slices.Index(stops, at)] = "**" + at + "**"
 	return strings.Join(stops, " → ")
@@ -155,7 +155,7 @@ func (s Status) facts() string {
 	if s.Route != "" {
 		facts = append(facts, "Route: "+string(s.Route))
 	}
-	if s.PR != 0 && s.ledger.Foreign == nil {
+	if s.PR != 0 && s.Ledger.Foreign == nil {
 		facts = append(facts, fmt.Sprintf("Pull request: #%d", s.PR))
 	}
 	return strings.Join(append(facts, "Cost: "+s.costLine()), " · ")

@@ -18,8 +18,8 @@ func (s Status) PullTitle() string {
 	switch {
 	case len(s.work.Calls) > 0:
 		return s.work.Calls[0].Authored.Title
-	case s.phase.IsDocument():
-		return text.Line(text.Plain(fmt.Sprintf("docs(%s): %s", s.phase, s.Title)), 100)
+	case s.Phase.IsDocument():
+		return text.Line(text.Plain(fmt.Sprintf("docs(%s): %s", s.Phase, s.Title)), 100)
 	}
 	return text.Line(text.Plain(s.Title), 100)
 }

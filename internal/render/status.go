@@ -54,11 +54,13 @@ type Status struct {
 	// Ignored is the latest command, if it had no effect.
 	Ignored *item.Signal `json:"ignored,omitempty"`
 
-	phase  item.Phase
-	phases []item.Phase
-	ledger item.Ledger
-	work   *item.Work
-	round  review.Round
+	// Phases are those of the route, and Phase the one in hand.
+	Phase  item.Phase   `json:"phase,omitempty"`
+	Phases []item.Phase `json:"phases,omitempty"`
+	Ledger item.Ledger  `json:"-"`
+
+	work  *item.Work
+	round review.Round
 }
 
 // Next is the one thing that a person can do.
@@ -80,7 +82,7 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 		Issue: s.Issue.Number, Title: s.Issue.Title, IsPull: s.Issue.IsPull, URL: s.Issue.URL, State: d.State, Route: d.Route,
 		WaitsOn: d.WaitsOn, Running: s.Busy, Why: d.Why, Detail: d.Detail, Output: d.Output, Recheck: d.Recheck,
 		Base: s.Base, CostUSD: dollars(d.Ledger.Spent()), Costs: stageCosts(d.Ledger),
-		phase: d.Phase, phases: d.Phases, ledger: d.Ledger, work: &item.Work{},
+		Phase: d.Phase, Phases: d.Phases, Ledger: d.Ledger, work: &item.Work{},
 	}
 	if d.Next.Verb != "" {
 		status.Next = &Next{Verb: d.Next.Verb, Does: d.Next.Does}

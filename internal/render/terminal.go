@@ -121,7 +121,7 @@ func (t Terminal) Status(s Status) string {
 	for _, host := range s.RefusedHosts {
 		row("refused", oneLine(host, maxLineText)+" (to allow it, add it to sandbox.hosts, or to setup.hosts for setup alone)")
 	}
-	if s.ledger.Started() {
+	if s.Ledger.Started() {
 		row("cost", s.costLine())
 	}
 	if s.Ignored != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -52,8 +53,9 @@ func NotReady(err error) error { return NotReadyError{err} }
 
 func (e NotReadyError) Unwrap() error { return e.error }
 
-// Check finds, before anything is spent, what would stop any stage from starting.
-func (r *Runner) Check(ctx context.Context) error {
+// Check finds, before anything is spent, what would stop a stage from starting.
+// Those that are left to another machine are not its concern.
+func (r *Runner) Check(ctx context.Context, left []config.Stage) error {
 	if r.Prepare != nil {
 		if err := r.Prepare(ctx); err != nil {
 			return NotReady(err)
@@ -61,6 +63,9 @@ func (r *Runner) Check(ctx context.Context) error {
 	}
 	for _, stage := range config.AgentStages() {
 		settings := r.Config.AgentFor(stage)
+		if slices.Contains(left, stage) || settings.Engine == config.EngineCopilot || stage == config.StageLearn && !r.Config.Learn.Enabled {
+			continue
+		}
 		if err := r.Engines[settings.Engine].Check(ctx, settings); err != nil {
 			return NotReady(err)
 		}

@@ -31,6 +31,8 @@ type Update struct {
 	Fits func(Shared) bool
 	// Installed is recorded if no time is yet.
 	Installed time.Time
+	// Chore comes in an update of its own.
+	Chore *ChoreMove
 }
 
 // Save makes an update, if the ledger and branches are still as the
@@ -156,6 +158,12 @@ func (s *Store) prepare(ctx context.Context, v *View, update Update) (*View, []g
 	next.Shared = v.Shared.After(before.Ledger, update.Ledger)
 	if next.Shared.Installed.IsZero() {
 		next.Shared.Installed = update.Installed
+	}
+	if chore := update.Chore; chore != nil {
+		if !v.Shared.Chores[chore.Kind].equal(chore.From) {
+			return nil, nil, ErrStale
+		}
+		next.Shared.Chores[chore.Kind] = chore.To
 	}
 	if len(moves) == 0 || !next.Shared.equal(v.Shared) {
 		content, err := encode(next.Shared)

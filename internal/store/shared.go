@@ -21,7 +21,31 @@ type Shared struct {
 	// Installed is when Andon began to watch for new issues.
 	Installed time.Time `json:"installed,omitzero"`
 	// Spent is in dollars, by item.Day.
-	Spent map[string]float64 `json:"spent"`
+	Spent  map[string]float64       `json:"spent"`
+	Chores map[item.ChoreKind]Chore `json:"chores,omitempty"`
+}
+
+// Chore is where a job of the whole repository stands.
+type Chore struct {
+	DoneAt time.Time `json:"done_at,omitzero"`
+	// Claim names the turn that is under way, and ClaimedAt is when it began.
+	Claim     string    `json:"claim,omitempty"`
+	ClaimedAt time.Time `json:"claimed_at,omitzero"`
+	// Since is when the first turn began that has not been finished.
+	Since time.Time `json:"since,omitzero"`
+	// Issue is the latest that it opened. Note is the chore's own to write.
+	Issue int    `json:"issue,omitempty"`
+	Note  string `json:"note,omitempty"`
+}
+
+// ChoreMove replaces a chore's state, unless another run has done so first.
+type ChoreMove struct {
+	Kind     item.ChoreKind
+	From, To Chore
+}
+
+func (c Chore) equal(other Chore) bool {
+	return c.Claim == other.Claim && c.DoneAt.Equal(other.DoneAt) && c.Issue == other.Issue && c.Note == other.Note
 }
 
 // readShared takes damaged data for none: that forgets at most one day's
@@ -45,7 +69,8 @@ func (s *Store) readShared(ctx context.Context, commit string) (Shared, error) {
 // After is the shared state once an issue's ledger has gone from one version
 // to the next.
 func (s Shared) After(from, to item.Ledger) Shared {
-	next := Shared{Format: item.Format, Installed: s.Installed, Spent: map[string]float64{}}
+	next := Shared{Format: item.Format, Installed: s.Installed, Spent: map[string]float64{}, Chores: map[item.ChoreKind]Chore{}}
+	maps.Copy(next.Chores, s.Chores)
 	maps.Copy(next.Spent, s.Spent)
 	before := from.SpentByDay()
 	for day, spent := range to.SpentByDay() {

@@ -30,6 +30,10 @@ var sections = []section{
 	{"sweep", "10,000 issues, 200 of them live and none due", sweep},
 	{"growth", "Long issues and large changes", growth},
 	{"review", "The input cost of a review", review},
+	{"engines", "One call through each engine and provider", engines},
+	{"setup", "init and doctor", setup},
+	{"health", "Health and the project board", healthAndProject},
+	{"serve", "The server", serve},
 }
 
 // bench is a folder with the programs that are built for one run.

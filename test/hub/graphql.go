@@ -50,6 +50,7 @@ type graphQLError struct {
 // execution is one run of one operation.
 type execution struct {
 	hub       *Hub
+	view      *view
 	schema    *ast.Schema
 	operation *ast.OperationDefinition
 	variables map[string]any
@@ -76,6 +77,7 @@ func (h *Hub) graphQLExchange(body []byte) exchange {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		v := &view{hub: h, actor: a, state: h.state}
+		x.view = v
 		root := &object{"Mutation", v.mutation}
 		if call.Write {
 			h.rememberPast()
@@ -175,7 +177,12 @@ func (x *execution) selectFrom(o *object, set ast.SelectionSet, path []any) map[
 
 func (x *execution) resolve(o *object, field *ast.Field) any {
 	a := &args{values: field.ArgumentMap(x.variables)}
-	value := o.field(field.Name, a)
+	var value any
+	if resolve := x.hub.served.fields[o.kind+"."+field.Name]; resolve != nil {
+		value = resolve(x.view, o, a)
+	} else {
+		value = o.field(field.Name, a)
+	}
 	if err, failed := value.(error); failed {
 		if _, refused := errors.AsType[*Refusal](err); !refused {
 			x.hub.violate("GraphQL: %s.%s %v", o.kind, field.Name, err)

@@ -57,6 +57,7 @@ type Hub struct {
 	storage *httptest.Server
 	schemas *schemas
 	routes  *http.ServeMux
+	served  feature
 	repo    bare
 	skew    atomic.Int64
 	traffic traffic
@@ -77,6 +78,14 @@ type Hub struct {
 	*state
 	lag    int
 	behind []pastState
+
+	apps      appsState
+	manifests manifestsState
+	admin     adminState
+	projects  projectsState
+	polling   pollingState
+	cli       cliState
+	copilot   copilotState
 }
 
 // Admin is the login of the administrator that every repository starts with.
@@ -101,7 +110,8 @@ func New(opts Options) (*Hub, error) {
 		state:         &state{checks: map[string][]Check{}},
 	}
 	h.created = h.Now()
-	h.routes = restMux()
+	h.served = allFeatures()
+	h.routes = restMux(h.served.routes)
 	h.AddUser(Admin, "admin")
 	if opts.Files == nil {
 		opts.Files = map[string]string{"README.md": "# " + h.name + "\n"}

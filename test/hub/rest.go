@@ -42,9 +42,9 @@ var restRoutes = []restRoute{
 }
 
 // restMux only matches: serving a request fills in its Pattern and path values.
-func restMux() *http.ServeMux {
+func restMux(routes []restRoute) *http.ServeMux {
 	mux := http.NewServeMux()
-	for _, route := range restRoutes {
+	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(http.ResponseWriter, *http.Request) {})
 	}
 	return mux
@@ -76,8 +76,12 @@ func (h *Hub) restExchange(r *http.Request, body []byte) exchange {
 			r.URL.Path = "/repos/" + h.fullName() + rest
 		}
 		h.routes.ServeHTTP(httptest.NewRecorder(), r)
-		route := find(restRoutes, func(route restRoute) bool { return route.pattern == r.Pattern })
+		route := find(h.served.routes, func(route restRoute) bool { return route.pattern == r.Pattern })
 		name := r.PathValue("owner") + "/" + r.PathValue("repo")
+		if route != nil && !strings.Contains(route.pattern, "{repo}") {
+			h.runREST(w, *route, restRequest{r, a, body, w.Header()})
+			return
+		}
 		switch {
 		case route == nil:
 			h.violate("%s is not simulated", call.Name)

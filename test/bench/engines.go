@@ -1,0 +1,3 @@
+package main
+
+func engines(*bench) error { return nil }

@@ -1,0 +1,3 @@
+package main
+
+func setup(*bench) error { return nil }

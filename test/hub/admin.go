@@ -1,0 +1,5 @@
+package hub
+
+type adminState struct{}
+
+func adminFeature() feature { return feature{} }

@@ -1,0 +1,5 @@
+package hub
+
+type appsState struct{}
+
+func appsFeature() feature { return feature{} }

@@ -1,0 +1,5 @@
+package hub
+
+type cliState struct{}
+
+func cliFeature() feature { return feature{} }

@@ -1,0 +1,5 @@
+package hub
+
+type copilotState struct{}
+
+func copilotFeature() feature { return feature{} }

@@ -1,0 +1,5 @@
+package hub
+
+type manifestsState struct{}
+
+func manifestsFeature() feature { return feature{} }

@@ -1,0 +1,5 @@
+package hub
+
+type pollingState struct{}
+
+func pollingFeature() feature { return feature{} }

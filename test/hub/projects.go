@@ -1,0 +1,5 @@
+package hub
+
+type projectsState struct{}
+
+func projectsFeature() feature { return feature{} }
