@@ -66,7 +66,7 @@ func loadOpenAPI() (*openapi3.T, error) {
 		return nil, err
 	}
 	var patterns []string
-	for _, route := range restRoutes {
+	for _, route := range allFeatures().routes {
 		patterns = append(patterns, route.pattern)
 	}
 	key := sha256.Sum256(fmt.Append(nil, info.Size(), info.ModTime().UnixNano(), patterns))
