@@ -29,7 +29,7 @@ func BuiltInProtected() []ProtectedGroup {
 			"action.yml", "action.yaml",
 		}},
 		{"Other CI systems", OtherCI()},
-		{"Andon's configuration and prompts", []string{".andon/"}},
+		{"Andon's configuration, prompts, lessons and evals", []string{".andon/", ".learnings/", ".evals/"}},
 		{"Agents' settings and instructions", []string{
 			".claude/", ".claude.json", ".codex/", ".agents/", ".gemini/", ".cursor/", ".windsurf/", ".mcp.json", ".vscode/mcp.json",
 			"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules", ".windsurfrules", ".clinerules",

@@ -61,6 +61,7 @@ type Call struct {
 	Triage   *Triage   `json:"triage,omitempty"`
 	Authored *Authored `json:"authored,omitempty"`
 	Review   *Review   `json:"review,omitempty"`
+	Lessons  *Lessons  `json:"lessons,omitempty"`
 	// Checklist is the plan's, as the call left it.
 	Checklist []Task `json:"checklist,omitempty"`
 	// Change is what an author left, whether or not it finished.

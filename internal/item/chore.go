@@ -1,6 +1,10 @@
 package item
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+)
 
 // ChoreKind is a job that Andon sets itself.
 type ChoreKind string
@@ -11,6 +15,22 @@ const (
 	ChoreLearn   ChoreKind = "learn"
 	ChoreRedBase ChoreKind = "red-base"
 )
+
+// The files that lessons are written to.
+const (
+	RulesFile       = "AGENTS.md"
+	LearningsFolder = ".learnings"
+	EvalsFolder     = ".evals"
+)
+
+// Protects reports whether an agent on this chore, or on none, may not change
+// a file. Work on lessons may change their files and nothing else.
+func (k ChoreKind) Protects(cfg config.Config, path string) bool {
+	if k != ChoreLearn {
+		return cfg.IsProtected(path)
+	}
+	return path != RulesFile && !strings.HasPrefix(path, LearningsFolder+"/") && !strings.HasPrefix(path, EvalsFolder+"/")
+}
 
 // Marker is the line by which a chore's issue is known.
 func (k ChoreKind) Marker() Marker { return Marker{Kind: MarkChore, Stamp: string(k)} }

@@ -36,7 +36,12 @@ type History struct {
 	// Dismissals are the signals that set findings aside.
 	Dismissals    []Signal
 	Verifications map[string]Verification
+	Evaluations   map[string]Verification
 	Refusal       *Refusal
+	// Rejected is the latest pull request that a person closed unmerged.
+	Rejected int
+	// Delegations counts the requests to Copilot.
+	Delegations int
 
 	work map[Phase]*Work
 }
@@ -46,7 +51,7 @@ func (h History) Work(phase Phase) *Work { return h.work[phase] }
 
 // Replay derives the history from the journal.
 func (l Ledger) Replay() History {
-	h := History{Handled: map[string]bool{}, Verifications: map[string]Verification{}, work: map[Phase]*Work{}}
+	h := History{Handled: map[string]bool{}, Verifications: map[string]Verification{}, Evaluations: map[string]Verification{}, work: map[Phase]*Work{}}
 	for _, phase := range Phases() {
 		h.work[phase] = &Work{Repairs: map[Reason]int{}}
 	}
@@ -61,6 +66,17 @@ func (l Ledger) Replay() History {
 			h.call(*entry.Call)
 		case entry.Verification != nil:
 			h.verification(*entry.Verification)
+		case entry.Evaluation != nil:
+			h.Evaluations[entry.Evaluation.Commit] = *entry.Evaluation
+		case entry.Rejected != nil:
+			h.Rejected = entry.Rejected.Pull
+		case entry.Delegated != nil:
+			h.Delegations++
+			h.work[Implementation].delegate(*entry.Delegated, entry.At)
+		case entry.Handed != nil:
+			if awaited := h.work[Implementation].Awaited; awaited != nil {
+				awaited.Pull = entry.Handed.Pull
+			}
 		case entry.Scope != nil:
 			h.Scopes = append(h.Scopes, *entry.Scope)
 		case entry.Posted != nil:
@@ -91,6 +107,14 @@ func (l Ledger) Replay() History {
 		}
 	}
 	return h
+}
+
+// Evals are the results on a commit, from whichever run gave them.
+func (h History) Evals(commit string) []Eval {
+	if evaluation, ok := h.Evaluations[commit]; ok {
+		return evaluation.Evals
+	}
+	return h.Verifications[commit].Evals
 }
 
 // Unpublished lists the commits that exist nowhere but in the ledger's bundle,
@@ -175,6 +199,10 @@ func (h *History) resume(s Signal) {
 		return
 	}
 	clear(work.Repairs)
+	// A request for changes is no reason to stop waiting for Copilot.
+	if s.Verb == Resume {
+		work.Awaited = nil
+	}
 	work.Idle, work.WantsBase, work.Conflict = "", s.Lifts.Update, nil
 	if work.Diagnosis != nil && work.Diagnosis.Found != CILogged {
 		work.Diagnosis = nil
@@ -182,7 +210,7 @@ func (h *History) resume(s Signal) {
 	if s.Lifts.Pull != 0 {
 		work.Past.Closed, work.Approval = max(work.Past.Closed, s.Lifts.Pull), nil
 	}
-	if s.Lifts.Branch || work.Head == work.Base && work.Draft == "" {
+	if s.Lifts.Branch || work.Head == work.Base && work.Draft == "" && work.Owed == nil {
 		h.restart(s.Phase)
 	}
 }

@@ -32,16 +32,25 @@ func (e *NewerFormatError) Error() string {
 type Ledger struct {
 	Format int `json:"format"`
 	Issue  int `json:"issue"`
-	// Slug and Base are fixed at the start, so that they outlive a new title
+	// Slug, Base and Folders are fixed at the start, so that they outlive a new title
 	// or a changed configuration.
-	Slug string `json:"slug"`
-	Base string `json:"base"`
+	Slug    string  `json:"slug"`
+	Base    string  `json:"base"`
+	Folders Folders `json:"folders,omitzero"`
+	// Chore is set if Andon opened the issue for itself.
+	Chore ChoreKind `json:"chore,omitempty"`
 	// Foreign is set if the number is that of someone else's pull request.
 	Foreign *Foreign `json:"foreign,omitempty"`
 	// Logins are the identities that Andon has acted as on this issue.
 	Logins  []string `json:"logins"`
 	Lease   *Lease   `json:"lease,omitempty"`
 	Journal []Entry  `json:"journal"`
+}
+
+// Folders are where the issue's documents go, if not in the usual place.
+type Folders struct {
+	Specs string `json:"specs,omitempty"`
+	Plans string `json:"plans,omitempty"`
 }
 
 // Lease is one run's claim on an issue.
@@ -61,16 +70,21 @@ type Entry struct {
 	Signal       *Signal       `json:"signal,omitempty"`
 	Call         *Call         `json:"call,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
-	Scope        *Scope        `json:"scope,omitempty"`
-	Posted       *Posted       `json:"posted,omitempty"`
-	Conflict     *Conflict     `json:"conflict,omitempty"`
-	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"`
-	Move         *Move         `json:"move,omitempty"`
-	Published    *Published    `json:"published,omitempty"`
-	Queued       *Published    `json:"queued,omitempty"`
-	Merged       *Merged       `json:"merged,omitempty"`
-	Dropped      *Merged       `json:"dropped,omitempty"`
-	Refusal      *Refusal      `json:"refusal,omitempty"`
+	// Evaluation is the evals alone, run on someone else's pull request.
+	Evaluation *Verification `json:"evaluation,omitempty"`
+	Scope      *Scope        `json:"scope,omitempty"`
+	Posted     *Posted       `json:"posted,omitempty"`
+	Conflict   *Conflict     `json:"conflict,omitempty"`
+	Diagnosis  *Diagnosis    `json:"diagnosis,omitempty"`
+	Move       *Move         `json:"move,omitempty"`
+	Published  *Published    `json:"published,omitempty"`
+	Queued     *Published    `json:"queued,omitempty"`
+	Merged     *Merged       `json:"merged,omitempty"`
+	Dropped    *Merged       `json:"dropped,omitempty"`
+	Refusal    *Refusal      `json:"refusal,omitempty"`
+	Rejected   *Rejected     `json:"rejected,omitempty"`
+	Delegated  *Delegated    `json:"delegated,omitempty"`
+	Handed     *Handed       `json:"handed,omitempty"`
 }
 
 // Move is a phase's head changing without an agent: the base was merged in,
@@ -84,6 +98,8 @@ type Move struct {
 	Adopted string `json:"adopted,omitempty"`
 	// Draft is unfinished work, carried over likewise.
 	Draft string `json:"draft,omitempty"`
+	// Delivery is set if Adopted is what Copilot was asked for.
+	Delivery *Delivery `json:"delivery,omitempty"`
 }
 
 // Published is a commit pushed to a phase's branch, in the same push as this
@@ -98,6 +114,13 @@ type Published struct {
 type Merged struct {
 	Phase Phase `json:"phase"`
 	Pull  int   `json:"pull"`
+}
+
+// Rejected is a pull request that a person closed unmerged, and their last word on it.
+type Rejected struct {
+	Phase Phase  `json:"phase"`
+	Pull  int    `json:"pull"`
+	Said  string `json:"said,omitempty"`
 }
 
 // RefusalKind is what was refused.
@@ -211,6 +234,9 @@ func ParseLedger(data []byte) (Ledger, error) {
 	}
 	if !l.Started() || !IsSlug(l.Slug) || !config.IsBranchName(l.Base) {
 		return Ledger{}, fmt.Errorf("%w: it lacks a journal, slug or base", ErrDamaged)
+	}
+	if slices.ContainsFunc([]string{l.Folders.Specs, l.Folders.Plans}, func(f string) bool { return f != "" && !config.IsFolder(f) }) {
+		return Ledger{}, fmt.Errorf("%w: its folders are not in the repository", ErrDamaged)
 	}
 	for i, entry := range l.Journal {
 		if !entry.valid() {

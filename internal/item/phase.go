@@ -1,7 +1,9 @@
 package item
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,9 @@ func Phases() []Phase { return []Phase{Spec, Plan, Implementation} }
 
 // PhaseOf is the phase that a stage writes, or "" for one that only reads.
 func PhaseOf(stage config.Stage) Phase {
+	if stage == config.StageLearn {
+		return Implementation
+	}
 	for _, phase := range Phases() {
 		if phase.Stage() == stage {
 			return phase
@@ -57,7 +62,9 @@ func (p Phase) BranchStem(issue int) string {
 
 // Branch is the name of a phase's branch.
 func (l Ledger) Branch(p Phase) string {
-	switch {
+	switch handed := l.Handed(); {
+	case handed != nil && p == Implementation:
+		return handed.Branch
 	case l.Foreign == nil:
 		return p.BranchStem(l.Issue) + l.Slug
 	case p == Implementation:
@@ -66,7 +73,7 @@ func (l Ledger) Branch(p Phase) string {
 	return ""
 }
 
-// Branches lists Andon's own branch for every phase; none before the issue starts.
+// Branches lists the issue's own branch for every phase; none before the issue starts.
 func (l Ledger) Branches() []string {
 	if !l.Started() || l.Foreign != nil {
 		return nil
@@ -76,7 +83,21 @@ func (l Ledger) Branches() []string {
 
 // Document is the path of a document phase's file.
 func (l Ledger) Document(p Phase) string {
-	return fmt.Sprintf("docs/andon/%ss/%d-%s.md", p, l.Issue, l.Slug)
+	folder := map[Phase]string{Spec: l.Folders.Specs, Plan: l.Folders.Plans}[p]
+	return fmt.Sprintf("%s/%d-%s.md", cmp.Or(folder, usualFolder(p)), l.Issue, l.Slug)
+}
+
+func usualFolder(p Phase) string { return "docs/andon/" + string(p) + "s" }
+
+// FoldersOf is the configured folders, less those that are the usual ones.
+func FoldersOf(documents config.Documents) Folders {
+	unusual := func(p Phase, folder string) string {
+		if folder = path.Clean(folder); folder == usualFolder(p) {
+			return ""
+		}
+		return folder
+	}
+	return Folders{Specs: unusual(Spec, documents.Specs), Plans: unusual(Plan, documents.Plans)}
 }
 
 // IssueOfBranch is the issue that one of Andon's branches belongs to, or 0.

@@ -21,6 +21,10 @@ type Snapshot struct {
 	CI       CI
 	// Conflicting means that the implementation no longer merges with the base.
 	Conflicting bool
+	// BaseGreen means that the base's CI passes. It is read for the repair of a red base alone.
+	BaseGreen bool
+	// Copilot is how its work on the issue's pull request stands, if it has one open.
+	Copilot forge.Sessions
 	// Reviewer is the login of the separate identity that reviews, if there is one.
 	Reviewer string
 	// Files are those that the issue names as its documents, and the base has.

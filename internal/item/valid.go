@@ -14,6 +14,10 @@ func (e Entry) valid() bool {
 		return e.Call.valid()
 	case e.Verification != nil:
 		return isCommit(e.Verification.Commit)
+	case e.Evaluation != nil:
+		return isCommit(e.Evaluation.Commit)
+	case e.Handed != nil:
+		return config.IsBranchName(e.Handed.Branch)
 	case e.Scope != nil:
 		return isCommit(e.Scope.Commit) && (e.Scope.Since == "" || isCommit(e.Scope.Since))
 	case e.Conflict != nil:
@@ -33,7 +37,7 @@ func (e Entry) valid() bool {
 	case e.Merged != nil:
 		return e.Merged.Phase.valid()
 	default:
-		return e.Refusal != nil || e.Posted != nil
+		return e.Refusal != nil || e.Posted != nil || e.Rejected != nil || e.Delegated != nil
 	}
 }
 

@@ -1,5 +1,7 @@
 package item
 
+import "slices"
+
 // Verification is one run of the project's checks on a clean checkout.
 type Verification struct {
 	Commit string `json:"commit"`
@@ -11,8 +13,32 @@ type Verification struct {
 	Checks       []Check   `json:"checks,omitempty"`
 	RefusedHosts []string  `json:"refused_hosts,omitempty"`
 	Concerns     []Concern `json:"concerns,omitempty"`
+	Evals        []Eval    `json:"evals,omitempty"`
 	// Proof is nil unless the change has both tests and other files.
 	Proof *Proof `json:"proof,omitempty"`
+}
+
+// EvalOutcome is how one eval went.
+type EvalOutcome string
+
+// The outcomes of an eval.
+const (
+	EvalPassed  EvalOutcome = "pass"
+	EvalFailed  EvalOutcome = "fail"
+	EvalSkipped EvalOutcome = "skip"
+)
+
+// Eval is one case's result. Detail says why it failed or was skipped.
+type Eval struct {
+	ID      string      `json:"id"`
+	Outcome EvalOutcome `json:"outcome"`
+	Rule    string      `json:"rule,omitempty"`
+	Detail  string      `json:"detail,omitempty"`
+}
+
+// Regressions lists the evals that failed.
+func Regressions(evals []Eval) []Eval {
+	return slices.DeleteFunc(slices.Clone(evals), func(e Eval) bool { return e.Outcome != EvalFailed })
 }
 
 // The kinds of concern.
@@ -37,8 +63,10 @@ type Proof struct {
 
 // Check is one command's result.
 type Check struct {
-	Command string  `json:"command"`
-	Setup   bool    `json:"setup,omitempty"`
+	Command string `json:"command"`
+	Setup   bool   `json:"setup,omitempty"`
+	// Eval means that this is no command, but the evals that failed.
+	Eval    bool    `json:"eval,omitempty"`
 	Passed  bool    `json:"passed"`
 	Seconds float64 `json:"seconds"`
 	// Output is an excerpt, kept for a failure only.

@@ -46,6 +46,14 @@ type Work struct {
 	Diagnosis   *Diagnosis
 	DiagnosedAt time.Time
 
+	// Owed is the request to Copilot whose commits have not been taken in.
+	// Awaited is the same, until a person says to wait no longer.
+	Owed, Awaited *Delegated
+	AwaitedSince  time.Time
+	// owedRequests is how many of Requests Copilot was told of.
+	owedRequests int
+	// Empty means that Copilot's branch has no change.
+	Empty bool
 	// Merged is the pull request that ended the phase.
 	Merged int
 	Past   Past
@@ -55,6 +63,38 @@ type Work struct {
 // closed can still be reopened and merged.
 type Past struct {
 	Closed, Merged int
+}
+
+// Account is the author's latest word on the change, or "".
+func (w *Work) Account() string {
+	if len(w.Calls) == 0 {
+		return ""
+	}
+	return w.Calls[len(w.Calls)-1].Authored.Summary
+}
+
+func (w *Work) delegate(d Delegated, at time.Time) {
+	w.Owed, w.Awaited, w.AwaitedSince, w.owedRequests = &d, &d, at, len(w.Requests)
+	w.Repairs[d.Reason]++
+}
+
+// deliver takes in Copilot's commits. Unlike a person's, they give no loop a
+// fresh allowance.
+func (w *Work) deliver(m Move, at time.Time) {
+	if w.Owed != nil {
+		w.Idle = w.Owed.Reason
+	}
+	if m.Commit != w.Head {
+		w.Idle, w.Origin, w.Approval, w.Conflict, w.PublishedAt = "", m.Commit, nil, nil, at
+	}
+	w.Declined = m.Commit == w.Head && (w.Declined || w.owedRequests > 0)
+	w.Head, w.Parent, w.Published, w.Base, w.Draft = m.Commit, m.Commit, m.Commit, m.Base, ""
+	w.Protected, w.Empty = m.Delivery.Protected, m.Delivery.Empty
+	w.Requests = w.Requests[min(w.owedRequests, len(w.Requests)):]
+	w.Owed, w.Awaited, w.owedRequests = nil, nil, 0
+	if w.Conflict == nil {
+		delete(w.Repairs, ForConflict)
+	}
 }
 
 func (w *Work) author(c Call) {
@@ -73,7 +113,7 @@ func (w *Work) author(c Call) {
 	if c.Reason == ForRequest {
 		w.served, w.Requests = append(w.served, w.Requests...), nil
 	}
-	w.WantsBase, w.Resolving = false, nil
+	w.WantsBase, w.Resolving, w.Empty, w.Owed = false, nil, false, nil
 	w.Repairs[c.Reason]++
 	if w.Head == w.Published || c.Reason == ForConflict {
 		w.Unpublished = len(w.Calls)
@@ -81,6 +121,11 @@ func (w *Work) author(c Call) {
 }
 
 func (w *Work) move(m Move, at time.Time) {
+	if m.Delivery != nil {
+		w.deliver(m, at)
+		return
+	}
+	w.Empty = w.Empty && m.Adopted == ""
 	w.Head, w.Base, w.Draft, w.WantsBase, w.Conflict = m.Commit, m.Base, m.Draft, false, nil
 	w.Resolving = nil
 	if m.Adopted == "" {
