@@ -6,23 +6,48 @@ branding:
 
 inputs:
   anthropic_api_key:
-    description: An Anthropic API key. Give this or claude_code_oauth_token.
+    description: An Anthropic API key, for Claude Code.
   claude_code_oauth_token:
-    description: A token from `claude setup-token`.
+    description: A token from `claude setup-token`, in place of anthropic_api_key.
+  openai_api_key:
+    description: An OpenAI API key, for Codex.
+  copilot_token:
+    description: A user's token that may assign issues to Copilot.
   github_token:
-    description: The token that Andon acts with.
+    description: The token that Andon acts with when it is given no App.
     default: ${{ github.token }}
+  github_app_token:
+    description: A ready-made token to act with. It wins over the App's key and github_token.
+  github_app_client_id:
+    description: The client ID of the GitHub App to act as.
+  github_app_private_key:
+    description: That App's private key, from which Andon makes and renews its tokens.
   github_app_review_token:
     description: A second identity's token. With it, reviews approve or request changes.
+  github_app_review_client_id:
+    description: The client ID of a second App to review as, in place of that token.
+  github_app_review_private_key:
+    description: The second App's private key.
+  push_token:
+    description: A token for pushes alone, such as one that may change workflows.
+  ssh_signing_key:
+    description: An SSH private key, without a passphrase, to sign commits with.
+  commit_author:
+    description: Who Andon's commits are by, as `Name <email>`.
+  project_token:
+    description: A token that can reach the GitHub project, which the default token cannot.
+  config:
+    description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
+  issue:
+    description: An issue to advance, whatever the event. Under workflow_dispatch it is also started.
   mode:
     description: execute, or resolve to do all that needs no agent and only name the stage that is due.
     default: execute
   stages:
     description: The stages that this job may run, such as "triage, spec, plan". Empty means all.
-  config:
-    description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
-  issue:
-    description: An issue to advance, whatever the event. Under workflow_dispatch it is also started.
+  upload_logs:
+    description: Whether to keep the run's redacted logs and transcripts as an artifact. true, false, or auto for private repositories only.
+    default: auto
 
 outputs:
   stage:
@@ -49,6 +74,9 @@ outputs:
   cost_usd:
     description: What this run spent on models, in US dollars.
     value: ${{ steps.andon.outputs.cost_usd }}
+  logs:
+    description: A folder with the run's redacted logs and transcripts, or empty if nothing ran.
+    value: ${{ steps.andon.outputs.logs }}
 
 runs:
   using: composite
@@ -72,11 +100,22 @@ runs:
       env:
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key }}
         INPUT_CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token }}
+        INPUT_OPENAI_API_KEY: ${{ inputs.openai_api_key }}
+        INPUT_COPILOT_TOKEN: ${{ inputs.copilot_token }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_GITHUB_APP_TOKEN: ${{ inputs.github_app_token }}
+        INPUT_GITHUB_APP_CLIENT_ID: ${{ inputs.github_app_client_id }}
+        INPUT_GITHUB_APP_PRIVATE_KEY: ${{ inputs.github_app_private_key }}
         INPUT_GITHUB_APP_REVIEW_TOKEN: ${{ inputs.github_app_review_token }}
-        INPUT_MODE: ${{ inputs.mode }}
-        INPUT_STAGES: ${{ inputs.stages }}
+        INPUT_GITHUB_APP_REVIEW_CLIENT_ID: ${{ inputs.github_app_review_client_id }}
+        INPUT_GITHUB_APP_REVIEW_PRIVATE_KEY: ${{ inputs.github_app_review_private_key }}
+        INPUT_PUSH_TOKEN: ${{ inputs.push_token }}
+        INPUT_SSH_SIGNING_KEY: ${{ inputs.ssh_signing_key }}
+        INPUT_COMMIT_AUTHOR: ${{ inputs.commit_author }}
+        INPUT_PROJECT_TOKEN: ${{ inputs.project_token }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_ISSUE: ${{ inputs.issue }}
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_STAGES: ${{ inputs.stages }}
       # exec lets a cancelled job's signal reach Andon, which then saves the work.
       run: exec "$RUNNER_TEMP/andon-bin/andon" action
