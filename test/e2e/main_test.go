@@ -4,10 +4,8 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -15,34 +13,11 @@ import (
 	"sync"
 	"testing"
 
-	// So that a change to the program voids a cached result of these tests.
-	_ "github.com/andon/andon/internal/cli"
 	"github.com/andon/andon/test/model"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
 )
-
-var binDir string
-
-func TestMain(m *testing.M) {
-	var err error
-	if binDir, err = os.MkdirTemp("", "andon-e2e-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(binDir)
-	m.Run()
-}
-
-// build is as the Action's, so that the two share Go's build cache.
-var build = sync.OnceValue(func() error {
-	cmd := exec.Command("go", "build", "-C", tools.Root(), "-trimpath", "-buildvcs=false", "-o", binDir, "./cmd/andon")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build Andon: %w\n%s", err, out)
-	}
-	return nil
-})
 
 // world is a machine with Andon and the pinned Claude Code, and a model.
 type world struct {
@@ -57,8 +32,7 @@ func newWorld(t *testing.T, script model.Script) *world {
 	t.Parallel()
 	tools.Program(t, "bwrap")
 	claude := tools.Claude(t)
-	must(t, build())
-	w := &world{t: t, program: filepath.Join(binDir, "andon"), model: model.New(script)}
+	w := &world{t: t, program: tools.Andon(t), model: model.New(script)}
 	t.Cleanup(w.model.Close)
 
 	// Whatever would leave the machine comes here instead.

@@ -1,0 +1,57 @@
+package tools
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+var builds sync.Map
+
+// Andon is the path of the built program.
+func Andon(tb testing.TB) string {
+	tb.Helper()
+	return Build(tb, "cmd/andon")
+}
+
+// Build is the path of one of the project's programs, alone in its folder. It has
+// no race detector, which would multiply the cost of every process. All suites
+// share one copy, which go build links again only when the source has changed.
+func Build(tb testing.TB, pkg string) string {
+	tb.Helper()
+	program := filepath.Join(Root(), ".build", pkg, filepath.Base(pkg))
+	once, _ := builds.LoadOrStore(pkg, sync.OnceValue(func() error { return build(pkg, program) }))
+	if err := once.(func() error)(); err != nil {
+		tb.Fatalf("build %s: %v", pkg, err)
+	}
+	return program
+}
+
+func build(pkg, program string) error {
+	// go test caches a result until something that the test has read changes.
+	for _, source := range []string{pkg, "internal", "go.mod"} {
+		if err := filepath.WalkDir(filepath.Join(Root(), source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Dir(program) + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+pkg)
+	cmd.Dir = Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+}
