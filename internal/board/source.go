@@ -25,6 +25,8 @@ type Repo struct {
 	Name, URL string
 	// Flags are what a terminal command needs in order to act on it, such as " --local --repo /src/app".
 	Flags string
+	// Notice is a sentence for the top of every page, such as that this is a demo.
+	Notice string
 	// LookedAt is zero until it has been read. Fault is why the latest look failed.
 	LookedAt time.Time
 	Fault    string
