@@ -3,6 +3,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,17 +80,6 @@ func (e UsageError) Unwrap() error { return e.error }
 // Usage marks an error as a mistake in how Andon was started.
 func Usage(err error) error { return UsageError{err} }
 
-// Identity is a kind of forge credential. The local forge needs none.
-type Identity string
-
-// The identities, in the order in which they are looked for.
-const (
-	ReadyToken Identity = "token"
-	GitHubApp  Identity = "app"
-	// DefaultToken is a workflow run's own.
-	DefaultToken Identity = "default"
-)
-
 // App is Andon, set up for one repository.
 type App struct {
 	*line.Line
@@ -107,7 +97,18 @@ type target struct {
 	remote forge.Remote
 	line   *line.Line
 	clone  *git.Clone
-	token  string
+	// identity and token are the main identity's. An App has no one token.
+	identity Identity
+	token    string
+	// minted holds what Apps are issued. It is nil where there can be no App.
+	minted  *secret.Scanner
+	notices []string
+
+	// withToken and withApp open the repository as someone else, where the forge allows.
+	withToken func(token string) (forge.Forge, error)
+	withApp   func(appVariables) (forge.Forge, error)
+	// withholds says why a token may not go to this forge, or gives "".
+	withholds func(token string) string
 }
 
 // Open sets Andon up. It makes no request.
@@ -116,7 +117,15 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.minted = cmp.Or(t.minted, secret.New(nil))
 	held, err := o.modelSecrets()
+	if err != nil {
+		return nil, err
+	}
+	if err := t.addIdentities(o.Environ); err != nil {
+		return nil, err
+	}
+	author, err := commitAuthor(o.Environ)
 	if err != nil {
 		return nil, err
 	}
@@ -124,25 +133,29 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare %s: %w", t.line.Dir, err)
 	}
+	mirror.SetAuthor(author)
+	if t.clone != nil {
+		t.clone.SetAuthor(author)
+	} else if author.Key != nil && author.Email == "" {
+		t.notices = append(t.notices, unverifiedNotice)
+	}
+	if notice := t.uncommittedConfig(ctx, o); notice != "" {
+		t.notices = append(t.notices, notice)
+	}
 	held = append(held, t.token)
 	for _, name := range config.Credentials() {
 		held = append(held, o.Environ.Get(name))
 	}
 	l := t.line
-	for variable, identity := range map[string]*forge.Forge{"ANDON_REVIEW_TOKEN": &l.Reviewer, "ANDON_COPILOT_TOKEN": &l.CopilotUser, "ANDON_PROJECT_TOKEN": &l.ProjectUser} {
-		if token := o.Environ.Get(variable); token != "" && o.Forge != Local {
-			second := o
-			second.Environ = o.Environ.With("ANDON_TOKEN", token)
-			other, err := locate(ctx, second)
-			if err != nil {
-				return nil, err
-			}
-			*identity = other.forge
-		}
-	}
 	l.Forge, l.Mirror, l.Store, l.Overrides, l.Reporter = t.forge, mirror, store.New(mirror), o.Overrides, o.Reporter
-	l.Equip = func(cfg config.Config) *stage.Runner { return o.equip(cfg, l, held) }
-	return &App{Line: l, Scanner: secret.New(held), clone: t.clone, Notice: t.uncommittedConfig(ctx, o)}, nil
+	l.Equip = func(cfg config.Config) *stage.Runner {
+		runner := o.equip(cfg, l, held)
+		runner.Scanner.Follow(t.minted)
+		return runner
+	}
+	scanner := secret.New(held)
+	scanner.Follow(t.minted)
+	return &App{Line: l, Scanner: scanner, clone: t.clone, Identity: t.identity, Notice: strings.Join(t.notices, "\n")}, nil
 }
 
 // IsUsage reports whether an error is the user's to mend, rather than a failure.

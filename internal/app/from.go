@@ -19,7 +19,11 @@ func CopyIssue(ctx context.Context, address, kind string, environ Environ) (titl
 	if err != nil {
 		return "", "", Usage(fmt.Errorf("%q is not the address of an issue; give one such as https://github.com/OWNER/REPO/issues/7", address))
 	}
-	source, err := locate(ctx, Options{Repo: repo, Forge: kind, Environ: environ})
+	// An App is seldom installed where the issue is, so the user's own token comes first.
+	source, err := locate(ctx, Options{Repo: repo, Forge: kind, Environ: environ.Without(mainApp.variable+clientID, mainApp.variable+privateKey)})
+	if err != nil && mainApp.given(environ) {
+		source, err = locate(ctx, Options{Repo: repo, Forge: kind, Environ: environ})
+	}
 	if err != nil {
 		return "", "", err
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/forge/gitea"
 )
 
@@ -44,17 +44,15 @@ func isGitea(address string, environ Environ) bool {
 // giteaToken passes over a token of GitHub's, whichever variable it is in.
 func giteaToken(environ Environ, variables ...string) string {
 	for _, name := range append([]string{"ANDON_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}, variables...) {
-		token := environ.Get(name)
-		if token != "" && !slices.ContainsFunc([]string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, func(prefix string) bool {
-			return strings.HasPrefix(token, prefix)
-		}) {
+		if token := environ.Get(name); token != "" && !isGitHubs(token) {
 			return token
 		}
 	}
 	return ""
 }
 
-func giteaTarget(address string, environ Environ) (target, error) {
+func giteaTarget(address string, o Options) (target, error) {
+	environ := o.Environ
 	options, err := gitea.ParseURL(address, giteaServer(environ))
 	if err != nil {
 		return target{}, Usage(err)
@@ -67,10 +65,11 @@ func giteaTarget(address string, environ Environ) (target, error) {
 		return target{}, Usage(fmt.Errorf("no token for %s; make one at %s/user/settings/applications and set GITEA_TOKEN (a GitHub token is never sent there)", host, options.ServerURL))
 	}
 	options.JobAccount = jobAccount(environ)
-	return openGitea(options, userCache(environ))
+	return openGitea(options, o, userCache(environ))
 }
 
-func giteaRunnerTarget(environ Environ) (target, error) {
+func giteaRunnerTarget(o Options) (target, error) {
+	environ := o.Environ
 	owner, repo, _ := strings.Cut(environ.Get("GITHUB_REPOSITORY"), "/")
 	// Here GITHUB_TOKEN is the job's own.
 	options := gitea.Options{ServerURL: workflowServer(environ), Owner: owner, Repo: repo, Token: giteaToken(environ, "GITHUB_TOKEN"), JobAccount: jobAccount(environ)}
@@ -80,10 +79,10 @@ func giteaRunnerTarget(environ Environ) (target, error) {
 	case options.Token == "":
 		return target{}, Usage(errors.New("no Gitea token; set the github_token input to the token of an account on this Gitea with write access"))
 	}
-	return openGitea(options, runnerCache(environ))
+	return openGitea(options, o, runnerCache(environ))
 }
 
-func openGitea(options gitea.Options, cache string) (target, error) {
+func openGitea(options gitea.Options, o Options, cache string) (target, error) {
 	f, err := gitea.New(options)
 	if err != nil {
 		return target{}, Usage(err)
@@ -91,5 +90,17 @@ func openGitea(options gitea.Options, cache string) (target, error) {
 	// Two sites can share a host, under different paths.
 	_, site, _ := strings.Cut(strings.TrimRight(options.ServerURL, "/"), "://")
 	l, err := hostedLine(cache, site, options.Owner, options.Repo)
-	return target{forge: f, remote: f.Remote(), token: options.Token, line: l}, err
+	t := target{forge: f, remote: f.Remote(), token: options.Token, identity: identityOf(options.Token, o), line: l}
+	t.withToken = func(token string) (forge.Forge, error) {
+		other := options
+		other.Token = token
+		return gitea.New(other)
+	}
+	t.withholds = func(token string) string {
+		if isGitHubs(token) {
+			return "a GitHub token is never sent to Gitea"
+		}
+		return ""
+	}
+	return t, err
 }

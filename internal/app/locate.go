@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -39,7 +38,7 @@ const (
 func locate(ctx context.Context, o Options) (target, error) {
 	switch {
 	case o.OnRunner:
-		return runnerTarget(o.Environ)
+		return runnerTarget(o)
 	case o.Forge == Local:
 		return localTarget(ctx, o)
 	case o.Forge == GitHub, o.Forge == Gitea, o.Forge == "":
@@ -86,20 +85,9 @@ func hostedTarget(ctx context.Context, o Options) (target, error) {
 		}
 	}
 	if o.Forge == Gitea || o.Forge == "" && isGitea(address, o.Environ) {
-		return giteaTarget(address, o.Environ)
+		return giteaTarget(address, o)
 	}
-	options, err := github.ParseURL(address)
-	if err != nil {
-		return target{}, Usage(fmt.Errorf("%w; add --local to work without a forge", err))
-	}
-	host := hostOf(options.ServerURL)
-	if options.Token = findToken(ctx, o, host); options.Token == "" {
-		if isGitHub(host, o.Environ) {
-			return target{}, Usage(fmt.Errorf("no token for %s; set GH_TOKEN or run gh auth login, or add --local to work without a forge", host))
-		}
-		return target{}, Usage(fmt.Errorf("%s is not known to be GitHub, so no token was sent to it; for GitHub Enterprise Server set GH_HOST=%s and GH_TOKEN, for Gitea or Forgejo add --forge gitea, or add --local to work without a forge", host, host))
-	}
-	return githubTarget(options, userCache(o.Environ))
+	return githubTarget(ctx, address, o)
 }
 
 func userCache(environ Environ) string {
@@ -108,41 +96,16 @@ func userCache(environ Environ) string {
 
 func runnerCache(environ Environ) string { return cmp.Or(environ.Get("RUNNER_TEMP"), os.TempDir()) }
 
-func runnerTarget(environ Environ) (target, error) {
+func runnerTarget(o Options) (target, error) {
 	find := githubRunnerTarget
-	if jobAccount(environ) != "" {
+	if jobAccount(o.Environ) != "" {
 		find = giteaRunnerTarget
 	}
-	t, err := find(environ)
+	t, err := find(o)
 	if err == nil {
 		t.line.Watches = true
 	}
 	return t, err
-}
-
-func githubRunnerTarget(environ Environ) (target, error) {
-	owner, repo, _ := strings.Cut(environ.Get("GITHUB_REPOSITORY"), "/")
-	options := github.Options{
-		ServerURL: environ.Get("GITHUB_SERVER_URL"), APIURL: environ.Get("GITHUB_API_URL"), GraphQLURL: environ.Get("GITHUB_GRAPHQL_URL"),
-		Owner: owner, Repo: repo, Token: cmp.Or(environ.Get("ANDON_TOKEN"), environ.Get("GH_TOKEN"), environ.Get("GITHUB_TOKEN")),
-	}
-	switch {
-	case repo == "" || options.ServerURL == "" || options.APIURL == "":
-		return target{}, Usage(errors.New("GITHUB_REPOSITORY, GITHUB_SERVER_URL and GITHUB_API_URL must be set; andon action runs inside a workflow"))
-	case options.Token == "":
-		return target{}, Usage(errors.New("no GitHub token; leave the github_token input at its default, or give it a token"))
-	}
-	options.GraphQLURL = cmp.Or(options.GraphQLURL, strings.TrimSuffix(options.APIURL, "/v3")+"/graphql")
-	return githubTarget(options, runnerCache(environ))
-}
-
-func githubTarget(options github.Options, cache string) (target, error) {
-	f, err := github.New(options)
-	if err != nil {
-		return target{}, Usage(err)
-	}
-	l, err := hostedLine(cache, hostOf(options.ServerURL), options.Owner, options.Repo)
-	return target{forge: f, remote: f.Remote(), token: options.Token, line: l}, err
 }
 
 func hostedLine(cache, site, owner, repo string) (*line.Line, error) {
@@ -158,36 +121,8 @@ func hostOf(address string) string {
 	return strings.ToLower(parsed.Host)
 }
 
-// isGitHub reports whether the GitHub token in the environment is for host.
-func isGitHub(host string, environ Environ) bool {
-	return host == "github.com" || strings.EqualFold(host, environ.Get("GH_HOST")) ||
-		jobAccount(environ) == "" && (host == hostOf(environ.Get("GITHUB_SERVER_URL")) || host == hostOf(environ.Get("GITHUB_API_URL")))
-}
-
-// findToken never offers a token to a host that merely happens to be origin.
-func findToken(ctx context.Context, o Options, host string) string {
-	env, known := o.Environ, isGitHub(host, o.Environ)
-	var token string
-	if known || o.Repo != "" || o.Forge != "" {
-		token = env.Get("ANDON_TOKEN")
-	}
-	if known && host != "github.com" {
-		token = cmp.Or(token, env.Get("GH_ENTERPRISE_TOKEN"), env.Get("GITHUB_ENTERPRISE_TOKEN"))
-	}
-	if known {
-		token = cmp.Or(token, env.Get("GH_TOKEN"), env.Get("GITHUB_TOKEN"))
-	}
-	if token != "" {
-		return token
-	}
-	gh := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host)
-	gh.Env = env.Without(config.Credentials()...)
-	out, _ := gh.Output()
-	return strings.TrimSpace(string(out))
-}
-
 // uncommittedConfig warns a local user whose configuration would be passed over.
-func (t target) uncommittedConfig(ctx context.Context, o Options) string {
+func (t *target) uncommittedConfig(ctx context.Context, o Options) string {
 	if t.clone == nil || len(o.Overrides) > 0 {
 		return ""
 	}

@@ -66,8 +66,9 @@ type PullLister interface {
 // Remote says how git reaches a repository.
 type Remote struct {
 	URL string
-	// Authorization is the value of the HTTP header, sent to URL alone.
-	Authorization string
+	// Credential, if there is one, is sent to URL alone. PushCredential, if
+	// set, takes its place in pushes.
+	Credential, PushCredential Credential
 	// DefaultRef is the name under which the remote serves its default branch.
 	DefaultRef string
 	// ObjectFormat is "sha256" for a repository that does not use SHA-1.
@@ -85,6 +86,8 @@ type IssueQuery struct {
 // one whose label is on the issue.
 type IssueEdit struct {
 	Number int
+	// Body replaces the issue's own text.
+	Body *string
 	// AddLabels creates any label that the repository lacks.
 	AddLabels []Label
 	// Foreseen labels will be needed later. If any label has to be created now,

@@ -1,17 +1,27 @@
 package forge
 
 import (
-	"encoding/base64"
+	"context"
 	"strings"
 )
 
-// HostedRemote reaches the repository "owner/name" on a server, with a token.
-func HostedRemote(server, fullName, token string) Remote {
-	return Remote{
-		URL:           server + "/" + fullName + ".git",
-		Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token)),
-		DefaultRef:    "HEAD",
-	}
+// Credential gives the token to send now. If the forge has just turned one
+// down, that is passed as rejected, and another comes back if one can be had.
+type Credential func(ctx context.Context, rejected string) (string, error)
+
+// FixedToken is a credential that cannot be renewed.
+func FixedToken(token string) Credential {
+	return func(context.Context, string) (string, error) { return token, nil }
+}
+
+// ValidToken reports whether a token can go in an HTTP header.
+func ValidToken(token string) bool {
+	return token != "" && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+// HostedRemote reaches the repository "owner/name" on a server.
+func HostedRemote(server, fullName string, credential Credential) Remote {
+	return Remote{URL: server + "/" + fullName + ".git", Credential: credential, DefaultRef: "HEAD"}
 }
 
 // ValidName reports whether an owner, repository or login is safe in a URL's path.

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// The author of Andon's commits. The domain is reserved, so it is nobody's.
+// The author of Andon's commits, unless another is named. The domain is reserved, so it is nobody's.
 const (
 	authorName  = "Andon"
 	authorEmail = "andon@noreply.invalid"
@@ -23,8 +23,9 @@ const (
 // Repo is a git directory.
 type Repo struct {
 	// Dir is absolute.
-	Dir string
-	env []string
+	Dir    string
+	env    []string
+	author Author
 }
 
 // Error is a git command that failed.
@@ -61,10 +62,11 @@ func (r Repo) run(ctx context.Context, c call) ([]byte, error) {
 		"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 	}, c.args)...)
 	cmd.Dir = c.dir
+	name, email := r.author.identity()
 	cmd.Env = slices.Concat(r.env, c.env, []string{
 		"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1",
-		"GIT_AUTHOR_NAME=" + authorName, "GIT_AUTHOR_EMAIL=" + authorEmail,
-		"GIT_COMMITTER_NAME=" + authorName, "GIT_COMMITTER_EMAIL=" + authorEmail,
+		"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email,
+		"GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email,
 	})
 	if r.Dir != "" {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.Dir)
@@ -102,11 +104,11 @@ func (r Repo) line(ctx context.Context, args ...string) (string, error) {
 }
 
 // cleanEnv drops the variables that would point git at another repository, as
-// they do when Andon is started from a hook.
+// they do when Andon is started from a hook. It drops Andon's own too, which hold keys.
 func cleanEnv(environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains([]string{
+		return strings.HasPrefix(name, "ANDON_") || strings.HasPrefix(name, "INPUT_") || slices.Contains([]string{
 			"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE",
 			"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
 		}, name)

@@ -72,7 +72,7 @@ func (m *Mirror) Fetch(ctx context.Context, names ...string) (map[string]string,
 		for _, name := range names {
 			args = append(args, "+"+name+":"+fetched+name)
 		}
-		_, err := m.run(ctx, m.reach(args))
+		_, err := m.reach(ctx, m.remote.Credential, args)
 		if err == nil {
 			break
 		}
@@ -119,7 +119,11 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 		args = append(args, fmt.Sprintf("--force-with-lease=%s:%s", move.Ref, move.Old))
 		refspecs = append(refspecs, move.New+":"+move.Ref)
 	}
-	_, err := m.run(ctx, m.reach(slices.Concat(args, []string{"--", m.remote.URL}, refspecs)))
+	credential := m.remote.PushCredential
+	if credential == nil {
+		credential = m.remote.Credential
+	}
+	_, err := m.reach(ctx, credential, slices.Concat(args, []string{"--", m.remote.URL}, refspecs))
 	return err
 }
 
@@ -145,24 +149,6 @@ func (m *Mirror) spareFiles(ctx context.Context, moves []RefMove) error {
 		}
 	}
 	return nil
-}
-
-// reach is a call that talks to the remote. The credential travels in the
-// environment, so it is neither on disk nor in a process listing.
-func (m *Mirror) reach(args []string) call {
-	settings := [][2]string{{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "120"}, {"push.pushOption", ""}}
-	if filepath.IsAbs(m.remote.URL) {
-		settings = append(settings, [2]string{"protocol.file.allow", "always"})
-	}
-	if m.remote.Authorization != "" {
-		header := "http." + m.remote.URL + ".extraHeader"
-		settings = append(settings, [][2]string{{header, ""}, {header, "Authorization: " + m.remote.Authorization}, {"credential.helper", ""}}...)
-	}
-	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", len(settings))}
-	for i, setting := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
-	}
-	return call{args: args, env: env, userConfig: true}
 }
 
 // Tidy packs the mirror if it has gathered many loose objects.

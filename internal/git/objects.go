@@ -70,8 +70,9 @@ type File struct {
 func (r Repo) CommitFiles(ctx context.Context, parent, message string, files ...File) (string, error) {
 	// fast-import does in one process what would otherwise take one per object.
 	ref := scratchRef()
+	name, email := r.author.identity()
 	var in bytes.Buffer
-	fmt.Fprintf(&in, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\ndata %d\n%s\n", ref, authorName, authorEmail, time.Now().Unix(), len(message), message)
+	fmt.Fprintf(&in, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\ndata %d\n%s\n", ref, name, email, time.Now().Unix(), len(message), message)
 	if parent != "" {
 		fmt.Fprintf(&in, "from %s\n", parent)
 	}
@@ -88,12 +89,16 @@ func (r Repo) CommitFiles(ctx context.Context, parent, message string, files ...
 	}
 	fmt.Fprintf(&in, "\nget-mark :1\nreset %s\n\n", ref)
 	out, err := r.run(ctx, call{args: []string{"fast-import", "--quiet"}, stdin: in.Bytes()})
-	return strings.TrimSpace(string(out)), err
+	if err != nil {
+		return "", err
+	}
+	return r.signed(ctx, strings.TrimSpace(string(out)))
 }
 
 // TreeWith is a tree, or a commit's tree, with some files changed.
 func (r Repo) TreeWith(ctx context.Context, treeish string, files ...File) (string, error) {
 	if len(files) > 0 {
+		r.author.Key = nil // the carriers are thrown away
 		carrier, err := r.Commit(ctx, treeish+"^{tree}", "carrier")
 		if err == nil {
 			treeish, err = r.CommitFiles(ctx, carrier, "carrier", files...)
@@ -114,7 +119,10 @@ func (r Repo) Commit(ctx context.Context, tree, message string, parents ...strin
 		args = append(args, "-p", parent)
 	}
 	out, err := r.run(ctx, call{args: args, stdin: []byte(message)})
-	return strings.TrimSpace(string(out)), err
+	if err != nil {
+		return "", err
+	}
+	return r.signed(ctx, strings.TrimSpace(string(out)))
 }
 
 // Trees gives the tree of each commit.

@@ -11,13 +11,14 @@ import (
 
 const (
 	shortestHeld = 8
+	shortestKey  = 100
 	shortestLine = 24 // of a credential that has several, such as a private key
 )
 
 // formsOf is every spelling of the credentials to look for, with no line breaks.
 func formsOf(held []string) []string {
 	var forms []string
-	for _, credential := range held {
+	for _, credential := range withMendedKeys(held) {
 		credential = strings.TrimSpace(credential)
 		if len(unwrap(credential)) < shortestHeld {
 			continue
@@ -37,6 +38,20 @@ func formsOf(held []string) []string {
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
+}
+
+// withMendedKeys adds each private key as a file would have it, however it was pasted.
+func withMendedKeys(held []string) []string {
+	all := slices.Clone(held)
+	for _, credential := range held {
+		if len(credential) < shortestKey {
+			continue
+		}
+		if key, err := PrivateKey(credential); err == nil {
+			all = append(all, string(key))
+		}
+	}
+	return all
 }
 
 // base64Forms includes the three ways in which a credential can fall inside a

@@ -20,14 +20,18 @@ const HeldRule = "held-credential"
 
 // Scanner finds and redacts secrets. It is safe for concurrent use.
 type Scanner struct {
-	forms func() []string
+	fixed func() []string
+
+	mu       sync.Mutex
+	passing  []passing
+	followed []*Scanner
 }
 
 // New is a Scanner that also knows the held credentials. Any shorter than
 // eight bytes is ignored, since it would match ordinary text.
 func New(held []string) *Scanner {
 	held = slices.Clone(held)
-	return &Scanner{forms: sync.OnceValue(func() []string { return formsOf(held) })}
+	return &Scanner{fixed: sync.OnceValue(func() []string { return formsOf(held) })}
 }
 
 // Leak says where a secret is, and never what it is.

@@ -35,6 +35,8 @@ func (a *account) atLeast(role string) bool {
 type actor struct {
 	*account
 	permissions Permissions
+	app         *App    // if it came with an App's JWT
+	minted      *Minted // if an App asked for its token
 }
 
 // account finds an account, or makes one that has no role.
@@ -92,7 +94,7 @@ func (h *Hub) mint(prefix, login string, permissions Permissions) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	token := prefix + rand.Text()
-	h.tokens[token] = actor{h.account(login), permissions}
+	h.tokens[token] = actor{account: h.account(login), permissions: permissions}
 	return token
 }
 
@@ -104,10 +106,21 @@ func (h *Hub) authenticate(r *http.Request) (actor, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	a, ok := h.tokens[token]
-	return a, ok
+	switch {
+	case !ok:
+		return h.authenticateApp(token)
+	case a.minted != nil:
+		return a, h.Now().Before(a.minted.Expires) && !a.minted.from.suspended
+	}
+	return a, true
 }
 
-func (h *Hub) visibleTo(a actor) bool { return !h.settings.Private || a.bot() || a.atLeast("read") }
+func (h *Hub) visibleTo(a actor) bool {
+	if a.minted != nil {
+		return slices.ContainsFunc(a.minted.Repos, h.answersTo)
+	}
+	return a.app == nil && (!h.settings.Private || a.bot() || a.atLeast("read"))
+}
 
 // holds reports whether the token has a permission at a level.
 func (a actor) holds(scope, level string) bool {

@@ -78,7 +78,7 @@ func (h *Hub) restExchange(r *http.Request, body []byte) exchange {
 		h.routes.ServeHTTP(httptest.NewRecorder(), r)
 		route := find(h.served.routes, func(route restRoute) bool { return route.pattern == r.Pattern })
 		name := r.PathValue("owner") + "/" + r.PathValue("repo")
-		if route != nil && !strings.Contains(route.pattern, "{repo}") {
+		if route != nil && (!strings.Contains(route.pattern, "{repo}") || route.pattern == installationRoute) {
 			h.runREST(w, *route, restRequest{r, a, body, w.Header()})
 			return
 		}

@@ -57,7 +57,7 @@ func New(opts Options) (*Forge, error) {
 	if !forge.ValidName(opts.Owner) || !forge.ValidName(opts.Repo) {
 		return nil, fmt.Errorf("%q is not the owner and name of a repository", opts.Owner+"/"+opts.Repo)
 	}
-	if opts.Token == "" || strings.ContainsFunc(opts.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if !forge.ValidToken(opts.Token) {
 		return nil, errors.New("the Gitea token is empty, or has a space or line break in it; set it again")
 	}
 	opts.ServerURL = strings.TrimRight(opts.ServerURL, "/")
@@ -73,7 +73,7 @@ func New(opts Options) (*Forge, error) {
 
 // Remote says how git reaches the repository.
 func (f *Forge) Remote() forge.Remote {
-	return forge.HostedRemote(f.opts.ServerURL, f.name(), f.opts.Token)
+	return forge.HostedRemote(f.opts.ServerURL, f.name(), forge.FixedToken(f.opts.Token))
 }
 
 func (f *Forge) name() string { return f.opts.Owner + "/" + f.opts.Repo }

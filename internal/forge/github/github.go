@@ -23,6 +23,8 @@ type Options struct {
 	ServerURL, APIURL, GraphQLURL string
 	Owner, Repo                   string
 	Token                         string
+	// Credential, if set, takes the place of Token.
+	Credential forge.Credential
 
 	// MaxWait is how long one call may wait for rate limits before it gives a
 	// *forge.LimitedError instead. The default, 75 s, covers GitHub's usual minute.
@@ -54,9 +56,17 @@ func New(opts Options) (*Forge, error) {
 	if !forge.ValidName(opts.Owner) || !forge.ValidName(opts.Repo) {
 		return nil, fmt.Errorf("%q is not the owner and name of a repository", opts.Owner+"/"+opts.Repo)
 	}
-	if opts.Token == "" || strings.ContainsFunc(opts.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("the GitHub token is empty, or has a space or line break in it; set it again")
+	if opts.Credential == nil {
+		if !forge.ValidToken(opts.Token) {
+			return nil, errors.New("the GitHub token is empty, or has a space or line break in it; set it again")
+		}
+		opts.Credential = forge.FixedToken(opts.Token)
 	}
+	return connect(opts)
+}
+
+// connect makes a client for the server, whether or not opts name a repository.
+func connect(opts Options) (_ *Forge, err error) {
 	var origins []string
 	for _, address := range []*string{&opts.ServerURL, &opts.APIURL, &opts.GraphQLURL} {
 		*address = strings.TrimRight(*address, "/")
@@ -71,22 +81,22 @@ func New(opts Options) (*Forge, error) {
 	}
 	opts.MaxWait = cmp.Or(opts.MaxWait, 75*time.Second)
 	opts.Backoff = cmp.Or(opts.Backoff, 250*time.Millisecond)
-	client, err := rest.NewClient(
-		rest.WithHTTPClient(&http.Client{Timeout: requestTimeout, CheckRedirect: checkRedirect}),
+	f := &Forge{opts: opts, writing: make(chan struct{}, 1)}
+	f.client, err = rest.NewClient(
+		rest.WithHTTPClient(&http.Client{Transport: authorizer{origins[1], opts.Credential, &f.limit}, Timeout: requestTimeout, CheckRedirect: checkRedirect}),
 		rest.WithURLs(&opts.APIURL, &opts.APIURL),
-		rest.WithAuthToken(opts.Token),
 		rest.WithUserAgent("andon"),
 		rest.WithDisableRateLimitCheck(), // limit covers GraphQL too, and uses GitHub's clock
 	)
 	if err != nil {
 		return nil, err
 	}
-	return &Forge{opts: opts, client: client, writing: make(chan struct{}, 1)}, nil
+	return f, nil
 }
 
 // Remote says how git reaches the repository.
 func (f *Forge) Remote() forge.Remote {
-	return forge.HostedRemote(f.opts.ServerURL, f.name(), f.opts.Token)
+	return forge.HostedRemote(f.opts.ServerURL, f.name(), f.opts.Credential)
 }
 
 func (f *Forge) name() string { return f.opts.Owner + "/" + f.opts.Repo }

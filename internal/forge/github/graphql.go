@@ -20,6 +20,8 @@ type operation struct {
 	variables    map[string]any
 	fields       []string
 	fragments    string
+	// features are the previews that the operation needs, if any.
+	features string
 }
 
 func newOperation(heading string) *operation {
@@ -63,6 +65,9 @@ func (f *Forge) post(ctx context.Context, o *operation, data any) request {
 		request, err := f.client.NewRequest(ctx, http.MethodPost, f.opts.GraphQLURL, body)
 		if err != nil {
 			return nil, err
+		}
+		if o.features != "" {
+			request.Header.Set("GraphQL-Features", o.features)
 		}
 		var reply struct {
 			Data   json.RawMessage

@@ -206,7 +206,8 @@ func TestOpenPullsAreCountedInABusyRepository(t *testing.T) {
 // git runs git with the adapter's credentials.
 func (r *rig) git(args ...string) string {
 	r.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "http.extraHeader=Authorization: " + r.forge.Remote().Authorization}, args...)...)
+	token := must(r.forge.Remote().Credential(r.Context(), ""))
+	cmd := exec.Command("git", append([]string{"-c", "http.extraHeader=Authorization: Bearer " + token}, args...)...)
 	cmd.Env = tools.Env(r, "GIT_TERMINAL_PROMPT=0")
 	out, err := cmd.CombinedOutput()
 	if err != nil {

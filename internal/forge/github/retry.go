@@ -92,6 +92,9 @@ func (f *Forge) withinLimits(ctx context.Context, send request) error {
 			}
 		}
 		response, err := send()
+		if unsent, ok := errors.AsType[credentialError](err); ok {
+			return unsent.error
+		}
 		if response == nil {
 			return err
 		}

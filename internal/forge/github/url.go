@@ -38,12 +38,26 @@ func ParseURL(address string) (Options, error) {
 	if host == "www.github.com" || host == "ssh.github.com" {
 		host = "github.com"
 	}
-	opts := Options{Owner: owner, Repo: repo}
+	opts := serverOptions(scheme, host)
+	opts.Owner, opts.Repo = owner, repo
+	return opts, nil
+}
+
+// ParseServer derives the URLs in the options from a server's.
+func ParseServer(address string) (Options, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Path != "" {
+		return Options{}, errors.New("the GitHub server's URL is not of the form https://HOST")
+	}
+	return serverOptions(u.Scheme, strings.ToLower(u.Host)), nil
+}
+
+func serverOptions(scheme, host string) (opts Options) {
 	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
 		opts.ServerURL, opts.APIURL, opts.GraphQLURL = "https://"+host, "https://api."+host, "https://api."+host+"/graphql"
 	} else {
 		server := scheme + "://" + host
 		opts.ServerURL, opts.APIURL, opts.GraphQLURL = server, server+"/api/v3", server+"/api/graphql"
 	}
-	return opts, nil
+	return opts
 }

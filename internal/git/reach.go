@@ -1,0 +1,62 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/internal/forge"
+)
+
+// reach runs a command that talks to the remote, and runs it again if the
+// token was turned down and there is a new one.
+func (m *Mirror) reach(ctx context.Context, credential forge.Credential, args []string) ([]byte, error) {
+	if credential == nil {
+		return m.run(ctx, m.remoteCall(args, ""))
+	}
+	token, err := credential(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	out, failure := m.run(ctx, m.remoteCall(args, token))
+	if !unauthorized(failure) {
+		return out, failure
+	}
+	switch fresh, err := credential(ctx, token); {
+	case err != nil:
+		return nil, err
+	case fresh != token:
+		return m.run(ctx, m.remoteCall(args, fresh))
+	}
+	return out, failure
+}
+
+// unauthorized knows a 401 by git's wish to ask for a password.
+func unauthorized(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && (strings.Contains(failed.Stderr, "could not read Username") || strings.Contains(failed.Stderr, "Authentication failed") ||
+		strings.Contains(failed.Stderr, "HTTP 401"))
+}
+
+// remoteCall has the token in the environment, so it is neither on disk nor in
+// a process listing.
+func (m *Mirror) remoteCall(args []string, token string) call {
+	settings := [][2]string{{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "120"}, {"push.pushOption", ""}}
+	if filepath.IsAbs(m.remote.URL) {
+		settings = append(settings, [2]string{"protocol.file.allow", "always"})
+	}
+	if token != "" {
+		header := "http." + m.remote.URL + ".extraHeader"
+		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+		settings = append(settings, [][2]string{{header, ""}, {header, "Authorization: Basic " + basic}, {"credential.helper", ""}}...)
+	}
+	// An editor's askpass would answer a 401 with a dialog, or with the user's own login.
+	env := []string{"GIT_ASKPASS=", fmt.Sprint("GIT_CONFIG_COUNT=", len(settings))}
+	for i, setting := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	return call{args: args, env: env, userConfig: true}
+}
