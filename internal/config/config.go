@@ -35,6 +35,10 @@ type Config struct {
 
 	// Linked is no key. It is where links among the context files and in .andon/ lead.
 	Linked []string `yaml:"-"`
+	// These are a server's. Overruled names the repository's keys that its operator
+	// does not allow as they are set, and no person can lift a day's cap past DayCeilingUSD.
+	Overruled     []string `yaml:"-"`
+	DayCeilingUSD float64  `yaml:"-"`
 }
 
 // Trigger says which issues start and who is trusted.

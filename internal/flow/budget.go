@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -22,6 +23,7 @@ func (d *decider) spend(state State, why string, work Work) Decision {
 	limit, room := d.room()
 	budget := d.cfg.AgentFor(work.Stage).BudgetUSD
 	each := min(budget, math.Floor(room/float64(len(work.Calls))*100)/100)
+	work.DayCapUSD = d.dayCap()
 	work.Brief.Malformed = map[string]string{}
 	var pause *Decision
 	for i := range work.Calls {
@@ -96,11 +98,15 @@ func agentName(call item.Call) string {
 // room is what may still be spent, and the cap that makes it so.
 func (d *decider) room() (item.Cap, float64) {
 	issue := d.cfg.Budget.IssueUSD*d.allowances(item.CapIssue) - d.l.Spent()
-	day := d.cfg.Budget.DayUSD*d.allowances(item.CapDay) - d.s.SpentToday
+	day := d.dayCap() - d.s.SpentToday
 	if day < issue {
 		return item.CapDay, day
 	}
 	return item.CapIssue, issue
+}
+
+func (d *decider) dayCap() float64 {
+	return min(d.cfg.Budget.DayUSD*d.allowances(item.CapDay), cmp.Or(d.cfg.DayCeilingUSD, math.Inf(1)))
 }
 
 // allowances is one, plus one for each time that a person lifted the cap.
@@ -123,6 +129,9 @@ func (d *decider) capped(limit item.Cap) Decision {
 	halt := waiting(NeedsHuman, why, item.Resume, fmt.Sprintf("allow another $%.2f", amount)).lifting(item.Lift{Cap: limit})
 	if limit == item.CapDay {
 		halt.Why += " It goes on by itself after midnight UTC."
+		if d.dayCap() == d.cfg.DayCeilingUSD {
+			halt.Next = Hint{}
+		}
 		halt.Recheck = d.s.Now.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
 	}
 	return halt

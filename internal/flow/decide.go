@@ -9,6 +9,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/text"
 )
 
 // Decide says where an issue stands and what to do next.
@@ -56,6 +57,9 @@ func (d *decider) decide() Decision {
 		}
 	}
 	d.recordMerges()
+	d.recordRejection()
+	d.recordGreenBase()
+	d.recordHandover()
 	for _, signal := range d.signals {
 		if !d.h.Handled[signal.ID] && !signal.At.Before(d.h.StartedAt) {
 			d.handle(signal)
@@ -86,9 +90,12 @@ func (d *decider) standing() Decision {
 
 func (d *decider) ending() (Decision, bool) {
 	var ended Decision
+	needless := d.needless()
 	switch {
 	case d.h.Work(item.Implementation).Merged != 0:
 		ended = Decision{State: Done, Why: "The change is merged."}
+	case needless != "":
+		ended = Decision{State: Closed, Why: needless}
 	case !d.s.Issue.Open:
 		ended = Decision{State: Closed, Why: "The issue is closed. Reopening it picks up the work where it stopped."}
 	case d.h.Cancelled:
@@ -100,12 +107,12 @@ func (d *decider) ending() (Decision, bool) {
 	if d.s.Archived && len(d.recorded) == 0 {
 		return ended, true
 	}
-	if ended.State != Closed && !d.foreign() {
+	if (ended.State != Closed || needless != "") && !d.foreign() {
 		ended.Steps = d.closePullsOutside(nil)
 	}
 	// Only a merge that is new closes the issue: a person may have reopened it since.
 	justMerged := !d.s.Archived || d.sawMerge
-	ended.Steps = append(ended.Steps, Archive{CloseIssue: ended.State == Done && d.s.Issue.Open && justMerged})
+	ended.Steps = append(ended.Steps, Archive{CloseIssue: (ended.State == Done || needless != "") && d.s.Issue.Open && justMerged})
 	return ended, true
 }
 
@@ -129,7 +136,7 @@ func (d *decider) progress() Decision {
 	if held, ok := d.rival(); ok {
 		return held
 	}
-	if held, ok := d.triage(); ok {
+	if held, ok := d.triage(); ok && d.l.Chore == "" {
 		return held
 	}
 	decision := d.advance(d.phase())
@@ -156,6 +163,23 @@ func (d *decider) recordMerges() {
 		}
 	}
 }
+
+// recordRejection keeps a closed pull request, and the reason given, for later lessons.
+func (d *decider) recordRejection() {
+	pull := d.pull(d.phase())
+	if pull == nil || pull.State != forge.PullClosed || pull.Number <= d.h.Rejected || d.foreign() || d.s.Archived {
+		return
+	}
+	rejected := &item.Rejected{Phase: d.phase(), Pull: pull.Number}
+	for _, comment := range pull.Comments {
+		if _, isCommand := command(comment); !isCommand && item.FindMarker(comment.Body).Kind == "" && d.trustedComment(comment) {
+			rejected.Said = text.Cut(comment.Body, maxReason)
+		}
+	}
+	d.record(item.Entry{Rejected: rejected})
+}
+
+const maxReason = 2 << 10
 
 // withoutRunningCalls leaves out the calls that the lease's holder has in
 // flight, which would otherwise count as lost.

@@ -68,11 +68,12 @@ type Party string
 
 // The parties.
 const (
-	Andon  Party = "andon"
-	Person Party = "person"
-	CI     Party = "ci"
-	Clock  Party = "clock"
-	Nobody Party = "nobody"
+	Andon   Party = "andon"
+	Person  Party = "person"
+	CI      Party = "ci"
+	Copilot Party = "copilot"
+	Clock   Party = "clock"
+	Nobody  Party = "nobody"
 )
 
 // Lane is a column of a board.
@@ -88,7 +89,7 @@ const (
 
 // Lane is where an item that waits on the party belongs.
 func (p Party) Lane() Lane {
-	return map[Party]Lane{Person: LaneYourTurn, Andon: LaneBuilding, CI: LaneWaiting, Clock: LaneWaiting, Nobody: LaneDone}[p]
+	return map[Party]Lane{Person: LaneYourTurn, Andon: LaneBuilding, Copilot: LaneBuilding, CI: LaneWaiting, Clock: LaneWaiting, Nobody: LaneDone}[p]
 }
 
 // Decision is where an issue stands and what to do about it. Labels, the

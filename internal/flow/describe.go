@@ -11,6 +11,12 @@ func (s Record) String() string {
 	if signal := s.Entry.Signal; signal != nil {
 		return fmt.Sprintf("record %s from %s", signal.Verb, signal.By)
 	}
+	if rejected := s.Entry.Rejected; rejected != nil {
+		return fmt.Sprintf("record that #%d was closed unmerged", rejected.Pull)
+	}
+	if handed := s.Entry.Handed; handed != nil {
+		return fmt.Sprintf("record that Copilot works in #%d", handed.Pull)
+	}
 	if dropped := s.Entry.Dropped; dropped != nil {
 		return fmt.Sprintf("record that #%d is no longer wanted", dropped.Pull)
 	}
@@ -43,7 +49,20 @@ func (s Archive) String() string {
 	return "archive the ledger"
 }
 
-func (s Verify) String() string { return fmt.Sprintf("run the checks on %.7s", s.Commit) }
+func (s Verify) String() string {
+	if s.EvalsOnly {
+		return fmt.Sprintf("run the evals on %.7s", s.Commit)
+	}
+	return fmt.Sprintf("run the checks on %.7s", s.Commit)
+}
+
+func (s Delegate) String() string {
+	if s.Pull == 0 {
+		return "assign the issue to Copilot"
+	}
+	return fmt.Sprintf("send Copilot feedback on #%d", s.Pull)
+}
+
 func (s Update) String() string {
 	return fmt.Sprintf("merge the base (%.7s) into %.7s", s.Onto, s.Head)
 }
@@ -56,9 +75,11 @@ func (s Diagnose) String() string { return fmt.Sprintf("find out why CI failed o
 func (s Resolve) String() string {
 	return fmt.Sprintf("resolve %s on #%d", Count(len(s.Threads), "thread"), s.Pull)
 }
-func (s Dequeue) String() string      { return fmt.Sprintf("take #%d out of the merge queue", s.Pull) }
-func (s Withdraw) String() string     { return fmt.Sprintf("turn #%d back into a draft", s.Pull) }
-func (s Adopt) String() string        { return fmt.Sprintf("adopt %.7s, which a person pushed", s.Theirs) }
+func (s Dequeue) String() string  { return fmt.Sprintf("take #%d out of the merge queue", s.Pull) }
+func (s Withdraw) String() string { return fmt.Sprintf("turn #%d back into a draft", s.Pull) }
+func (s Adopt) String() string {
+	return fmt.Sprintf("adopt %.7s, which was pushed to the branch", s.Theirs)
+}
 func (s Publish) String() string      { return fmt.Sprintf("push %.7s to %s", s.Commit, s.Branch) }
 func (s DeleteBranch) String() string { return "delete the branch " + s.Branch }
 func (s Status) String() string       { return fmt.Sprintf("set %s to %s", s.Check.Name, s.Check.State) }

@@ -30,11 +30,11 @@ func (d *decider) enter() (outside Decision, stays bool) {
 	outside = Decision{State: NotStarted, WaitsOn: Person, Why: "Nobody has started this issue.", Next: Hint{item.Start, "start it"}}
 	if d.foreign() {
 		outside.Why, outside.Next = "Nobody has asked for a review of this pull request.", Hint{item.Examine, "review it"}
-		if pull := d.s.Issue.Pulls[0]; item.IssueOfBranch(pull.Branch) != 0 && !pull.Fork {
-			return Decision{State: NotStarted, WaitsOn: Nobody, Why: fmt.Sprintf("This pull request is Andon's own. Look at issue %d.", item.IssueOfBranch(pull.Branch))}, true
+		if issue := issueOfPull(d.s.Issue.Pulls[0]); issue != 0 {
+			return Decision{State: NotStarted, WaitsOn: Nobody, Why: fmt.Sprintf("This pull request is Andon's own. Look at issue %d.", issue)}, true
 		}
 	}
-	if item.ChoreOf(d.s.Issue.Body) == item.ChoreHealth && !d.foreign() {
+	if d.chore() == item.ChoreHealth {
 		return Decision{State: NotStarted, WaitsOn: Nobody, Why: "This issue is Andon's report on itself, and no work."}, true
 	}
 	if lost, isLost := d.lostLedger(); isLost {
@@ -53,13 +53,13 @@ func (d *decider) enter() (outside Decision, stays bool) {
 	}
 	d.l = item.Ledger{
 		Format: item.Format, Issue: d.s.Issue.Number, Slug: d.slug(),
-		Base: d.s.Base, Logins: []string{d.s.Viewer},
+		Base: d.s.Base, Folders: item.FoldersOf(d.cfg.Documents), Chore: d.chore(), Logins: []string{d.s.Viewer},
 	}
 	if d.foreign() {
 		d.l.Foreign = &item.Foreign{Branch: d.s.Issue.Pulls[0].Branch}
 	}
 	start.Verb = item.Start
-	if start.ID != openedID || d.trusted(d.s.Issue.Author) {
+	if start.ID != openedID || d.trusted(d.s.Issue.Author) || d.l.Chore != "" {
 		start.Vouches = d.vouch(start)
 	}
 	d.record(item.Entry{Signal: &start})
@@ -88,6 +88,9 @@ func (d *decider) firstStart() (item.Signal, bool) {
 		return d.signals[at], true
 	}
 	issue := d.s.Issue
+	if d.chore() != "" {
+		return item.Signal{ID: openedID, By: issue.Author.Login, At: issue.CreatedAt}, true
+	}
 	policy := d.cfg.Trigger.Strangers
 	if d.trusted(issue.Author) {
 		policy = d.cfg.Trigger.OnOpen

@@ -27,12 +27,14 @@ func (d *decider) verify(w *item.Work) Decision {
 	}
 	output := "$ " + failure.Command + "\n" + failure.Output
 	base, ran := d.h.Verifications[w.Base]
+	// An eval fails only where the base passes, and a red base is what its repair is for.
+	blamesBase := !failure.Eval && d.l.Chore != item.ChoreRedBase
 	attempt := w.Repairs[item.ForCheck] + 1
 	var why string
 	switch {
-	case !ran:
+	case !ran && blamesBase:
 		return working(Implementing, "A check failed. Running it on the base branch, to see whether the change is at fault.", Verify{Commit: w.Base, Base: w.Base})
-	case ours.FailsLike(base):
+	case ours.FailsLike(base) && blamesBase:
 		why = "A check fails, and it fails in the same way on the base branch, so nothing more is spent on it. Mend the base branch or `verify.commands`."
 	case w.Repairs[item.ForConflict] > 0:
 		why := "The agent resolved a conflict with the base branch in these files, but a check then failed, so the merge is not published."
@@ -50,6 +52,22 @@ func (d *decider) verify(w *item.Work) Decision {
 	return failed.lifting(item.Lift{Update: true}).after(slices.Concat(d.publish(item.Implementation, Failing), d.status(forge.Check{
 		Name: VerifyStatus, State: forge.CheckFailed, Description: "A check failed",
 	}))...)
+}
+
+// evaluate runs the evals on someone else's pull request, before its review.
+func (d *decider) evaluate(w *item.Work) (Decision, bool) {
+	_, evaluated := d.h.Evaluations[w.Head]
+	_, verified := d.h.Verifications[w.Head]
+	if !d.cfg.Evals.Enabled || evaluated || verified {
+		return Decision{}, false
+	}
+	step := Verify{Commit: w.Head, Base: w.Base, EvalsOnly: true, NoCommands: !MayRun(d.s, d.cfg)}
+	return working(InReview, "Running the evals.", step), true
+}
+
+// MayRun reports whether an item's code may run here unasked.
+func MayRun(s item.Snapshot, cfg config.Config) bool {
+	return !s.Issue.IsPull || !s.Issue.Pulls[0].Fork && Trusted(s.Issue.Author, s.Roles[s.Issue.Author.Login], cfg)
 }
 
 // Count is a number with its noun: "1 attempt", "3 attempts".

@@ -16,6 +16,10 @@ import (
 const ciRecheck = 2 * time.Minute
 
 func (d *decider) gate(phase item.Phase) string {
+	// No setting lets agents rewrite their own instructions unseen.
+	if d.learning() {
+		return config.GateMerge
+	}
 	gates := d.cfg.Gates
 	return map[item.Phase]string{item.Spec: gates.Spec, item.Plan: gates.Plan, item.Implementation: gates.Implementation}[phase]
 }
@@ -40,12 +44,15 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 	if d.foreign() {
 		return waiting(state, "The review found nothing that blocks.", "", "")
 	}
+	if item.ChoreOf(d.s.Issue.Body) == item.ChoreSmoke {
+		return waiting(state, "This is a smoke test, so Andon never merges it.", "", "")
+	}
 	if phase == item.Implementation && !pull.Queued {
 		if due, ok := d.upkeep(state, w, pull); ok {
 			return due
 		}
 	}
-	checks, doubts := d.outsideChecks(pull), d.doubts(phase)
+	checks, doubts := OutsideChecks(pull.Checks, d.s.CI), d.doubts(phase)
 	checked := len(d.h.Verifications[w.Head].Checks) > 0
 	unchecked := phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0
 	wanted := d.approved(w) || d.gate(phase) == config.GateAuto && !unchecked && len(doubts) == 0
@@ -60,7 +67,7 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 			decision.Why += " Look closely: " + strings.Join(doubts, "; ") + "."
 		}
 		if w.Declined {
-			decision.Detail = w.Calls[len(w.Calls)-1].Authored.Summary
+			decision.Detail = w.Account()
 		}
 		return decision
 	case objector != "":
@@ -108,6 +115,8 @@ func (d *decider) ready(phase item.Phase, checked bool) string {
 		reviewed = "was not reviewed, as a maintainer asked"
 	}
 	switch {
+	case d.learning():
+		return "The proposed rules are ready to read. Merge them, or close the pull request and they will not be proposed again."
 	case phase.IsDocument():
 		return fmt.Sprintf("The %s is ready to read. Work goes on once it is merged.", phase)
 	case checked:
@@ -139,13 +148,6 @@ func (d *decider) objector(w *item.Work, pull *forge.Pull) string {
 		}
 	}
 	return ""
-}
-
-// outsideChecks are those of the repository's own CI.
-func (d *decider) outsideChecks(pull *forge.Pull) []forge.Check {
-	return slices.DeleteFunc(slices.Clone(pull.Checks), func(c forge.Check) bool {
-		return c.Name == VerifyStatus || c.Name == ReviewStatus || slices.Contains(d.s.CI.Own, c.Workflow)
-	})
 }
 
 func (d *decider) awaitCI(state State, w *item.Work, pull *forge.Pull, checks []forge.Check) (Decision, bool) {

@@ -15,7 +15,11 @@ const (
 	labelRevise     = "revise"
 	labelSkipReview = "skip-review"
 	labelRebase     = "needs-rebase"
+	labelCopilot    = "copilot"
 )
+
+// LabelRegression is on a pull request for as long as its head fails an eval.
+const LabelRegression = "eval-regression"
 
 // Colours say whose turn it is.
 const (
@@ -117,6 +121,7 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 			edit.RemoveLabels = append(edit.RemoveLabels, name)
 		}
 	}
+	d.labelRegression(&edit)
 	for _, place := range d.places()[1:] {
 		if kind := d.phaseLabel(place.phase); !place.has(kind.Name) {
 			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: kind})
@@ -128,6 +133,24 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 		}
 	}
 	return edit
+}
+
+// labelRegression follows the latest evals of what the pull request shows.
+func (d *decider) labelRegression(edit *forge.IssueEdit) {
+	pull, evals := d.pull(item.Implementation), d.h.Evals(d.h.Work(item.Implementation).Published)
+	if pull == nil || pull.State != forge.PullOpen || len(evals) == 0 {
+		return
+	}
+	label := forge.Label{Name: d.label(LabelRegression), Color: colorTrouble, Description: "The latest commit fails an eval"}
+	failed := len(item.Regressions(evals)) > 0
+	switch {
+	case !d.foreign() && failed != (labelled{labels: pull.Labels}).has(label.Name):
+		edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: pull.Number, Label: label, Remove: !failed})
+	case d.foreign() && failed && !d.hasLabel(label.Name):
+		edit.AddLabels = append(edit.AddLabels, label)
+	case d.foreign() && !failed && d.hasLabel(label.Name):
+		edit.RemoveLabels = append(edit.RemoveLabels, label.Name)
+	}
 }
 
 // Labels is the edit that makes labels show a decision. It is apart from Decide

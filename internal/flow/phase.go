@@ -20,7 +20,7 @@ func (d *decider) advance(phase item.Phase) Decision {
 	}
 	refusal := d.h.Refusal
 	behind := w.Head != "" && w.Draft == "" && w.Base != d.s.BaseCommit
-	protected := slices.DeleteFunc(slices.Clone(w.Protected), func(path string) bool { return !d.cfg.IsProtected(path) })
+	protected := slices.DeleteFunc(slices.Clone(w.Protected), func(path string) bool { return !d.l.Chore.Protects(d.cfg, path) })
 	guarded := len(protected)+len(w.Withheld) > 0
 	switch {
 	case behind && refusal != nil && refusal.Kind == item.RefusedWorkflows, behind && refusal == nil && w.WantsBase && !guarded:
@@ -39,8 +39,13 @@ func (d *decider) advance(phase item.Phase) Decision {
 		}
 		return d.author(phase, item.ForRequest, "Making the changes that were asked for.", feedback)
 	case d.foreign() && w.Head == w.Published && !guarded:
+		if due, ok := d.evaluate(w); ok {
+			return due
+		}
 		// Their own CI checks it. None of its code runs here unless Andon is asked to change it.
 		return d.review(w, len(d.h.Verifications[w.Head].Checks) > 0)
+	case w.Empty:
+		return waiting(NeedsHuman, "Copilot has changed nothing. Its pull request may say why.", item.Revise, "say what is missing")
 	case w.Head == "", w.Head == w.Base && len(w.Calls) == 0:
 		if supplied, ok := d.takeSupplied(phase); ok {
 			return supplied
@@ -52,7 +57,7 @@ func (d *decider) advance(phase item.Phase) Decision {
 		return d.guard(phase, protected, w.Withheld)
 	case w.Head == w.Base:
 		why := "The agent found nothing to change, so there is no pull request. Close the issue if you agree."
-		return waiting(NeedsHuman, why, item.Revise, "say what is missing").withDetail(w.Calls[len(w.Calls)-1].Authored.Summary)
+		return waiting(NeedsHuman, why, item.Revise, "say what is missing").withDetail(w.Account())
 	case phase.IsDocument():
 		return d.atGate(phase, d.publish(phase, Complete))
 	}
@@ -77,6 +82,10 @@ func (d *decider) respectPeople(phase item.Phase, w *item.Work) (Decision, bool)
 	case lift.Pull != 0:
 		why := fmt.Sprintf("Pull request #%d was closed without being merged. Reopening it picks up the work where it stopped.", lift.Pull)
 		return waiting(NeedsHuman, why, item.Resume, "open a new one").lifting(lift), true
+	case w.Awaited != nil:
+		return d.awaitCopilot(w, tip), true
+	case w.Owed != nil && w.Owed.Pull != 0 && tip != w.Published:
+		return d.takeDelivery(w, tip), true
 	case tip != w.Published:
 		adopt := Adopt{Phase: phase, Theirs: tip, Parent: w.Parent, IsDraft: w.Draft != ""}
 		if ours := cmp.Or(w.Draft, w.Head); ours != w.Parent {
@@ -112,7 +121,7 @@ func (d *decider) guard(phase item.Phase, protected, withheld []string) Decision
 		return d.author(phase, item.ForGuard, "Undoing changes that may not be published.", Brief{Protected: protected, Withheld: withheld})
 	}
 	if len(protected) > 0 {
-		why := "The change touches protected paths, so it is saved but not published. To allow one, add `!path` to `protected`."
+		why := "The change touches protected paths, so it is saved but goes no further. To allow one, add `!path` to `protected`."
 		return waiting(NeedsHuman, why, item.Resume, "go on").withOutput(strings.Join(protected, "\n"))
 	}
 	why := "These files hold what looks like a secret, are too large, or need Git LFS or encryption, so they were left out and nothing is published."
@@ -125,6 +134,9 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 	if held, ok := d.tooManyPulls(w); ok {
 		return held
 	}
+	if d.delegates(phase) {
+		return d.delegate(reason, why, d.brief(phase, feedback))
+	}
 	work := Work{
 		Stage: phase.Stage(), Calls: []item.Call{{Reason: reason, Input: w.Head}}, Head: w.Head,
 		Checkout: cmp.Or(w.Draft, w.Head, d.s.BaseCommit),
@@ -133,6 +145,9 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 		Brief:    d.brief(phase, feedback),
 	}
 	work.Brief.Unfinished = w.Draft != ""
+	if d.learning() && w.Head == "" {
+		work.Stage, why = config.StageLearn, "Looking for mistakes that recur."
+	}
 	if reason == item.ForConflict {
 		if work.Brief.Unfinished = w.Resolving != nil && w.Resolving.Base == w.Conflict.Onto; work.Brief.Unfinished {
 			work.Checkout = w.Resolving.Commit
@@ -146,7 +161,7 @@ func (d *decider) author(phase item.Phase, reason item.Reason, why string, feedb
 
 // brief adds what every agent after triage is told.
 func (d *decider) brief(phase item.Phase, b Brief) Brief {
-	b.Issue, b.Conversation = d.l.Issue, d.conversation(false)
+	b.Issue, b.URL, b.Chore, b.Conversation = d.l.Issue, d.s.Issue.URL, d.l.Chore, d.conversation(false)
 	if d.h.Triage != nil {
 		b.Triage = d.h.Triage.Triage
 	}

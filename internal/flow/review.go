@@ -15,7 +15,7 @@ func (d *decider) round() review.Round {
 }
 
 func (d *decider) review(w *item.Work, checked bool) Decision {
-	round, skipped := d.round(), d.labelHeld(labelSkipReview)
+	round, skipped := d.round(), d.labelHeld(labelSkipReview) || d.learning()
 	if round.Scope == nil && !skipped {
 		return working(InReview, "Working out what to review.", d.scope(w, round))
 	}
@@ -29,7 +29,7 @@ func (d *decider) review(w *item.Work, checked bool) Decision {
 		steps = append(steps, d.status(forge.Check{Name: VerifyStatus, State: forge.CheckPassed, Description: "The project's checks passed"})...)
 	}
 	if skipped {
-		steps = append(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckPassed, Description: "Skipped by a maintainer"})...)
+		steps = append(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckPassed, Description: "Left to a maintainer"})...)
 		return d.atGate(item.Implementation, steps)
 	}
 	if held, ok := d.holdForeign(round); ok {
@@ -92,7 +92,7 @@ func (d *decider) fix(w *item.Work, round review.Round, blockers string) Decisio
 		return waiting(ReviewStuck, "The review has "+blockers+". Each push is reviewed again.", item.Revise, "have Andon fix them")
 	case w.Idle == item.ForFindings:
 		return waiting(ReviewStuck, "The review has "+blockers+", and the last fix round changed nothing.", item.Revise, "say how to settle them").
-			withDetail(w.Calls[len(w.Calls)-1].Authored.Summary)
+			withDetail(w.Account())
 	case fixes >= d.cfg.Review.MaxRounds:
 		return waiting(ReviewStuck, fmt.Sprintf("The review still has %s after %s.", blockers, Count(fixes, "fix round")), item.Revise, "say how to settle them")
 	}
@@ -107,7 +107,7 @@ func (d *decider) postReview(w *item.Work, round review.Round) []Step {
 	if pull == nil || w.Head != w.Published {
 		return nil
 	}
-	step := Review{Pull: pull.Number, Commit: w.Head, Round: round, Verdict: forge.Commented, Unlinked: d.unlinked()}
+	step := Review{Pull: pull.Number, Commit: w.Head, Round: round, Verdict: forge.Commented, Unlinked: d.unlinked(), Regressions: item.Regressions(d.h.Evals(w.Head))}
 	// On someone else's pull request an approval could stand in for a maintainer's.
 	if d.s.Reviewer != "" && d.s.Reviewer != pull.Author.Login && !d.foreign() {
 		step.Verdict = map[bool]forge.Verdict{true: forge.Approved, false: forge.ChangesRequested}[round.Passed()]

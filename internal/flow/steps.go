@@ -28,6 +28,8 @@ type Work struct {
 	// Checkout is the commit to work in. A change to it becomes a child of
 	// Parent. Base is the commit of the base branch that both include.
 	Checkout, Parent, Base string
+	// DayCapUSD must still hold once the calls are reserved.
+	DayCapUSD float64
 	// Head is the finished change that is being repaired, if there is one.
 	Head  string
 	Brief Brief
@@ -35,7 +37,11 @@ type Work struct {
 
 // Brief is all that an agent is told about the issue.
 type Brief struct {
-	Issue        int
+	Issue int
+	URL   string
+	Chore item.ChoreKind
+	// Evidence is what the learn stage is to group.
+	Evidence     item.Evidence
 	Conversation Conversation
 	Triage       *item.Triage
 	// Insisted means that a maintainer wants work to go on despite triage.
@@ -75,6 +81,9 @@ type Brief struct {
 type Verify struct {
 	Commit, Base string
 	Prove        bool
+	// EvalsOnly is for someone else's pull request, whose own CI checks it.
+	// With NoCommands none of its code may run.
+	EvalsOnly, NoCommands bool
 }
 
 // Scope works out the round of review for Commit, whose files are at Head.
@@ -93,6 +102,8 @@ type Diagnose struct {
 	Failed           []forge.Check
 	IDs              []string
 	Rerun, WasOnBase bool
+	// MendsBase means that a red base is no excuse, since the change is meant to repair it.
+	MendsBase bool
 }
 
 // Resolve closes the threads of findings that are settled as of Commit.
@@ -136,6 +147,19 @@ type Adopt struct {
 	Theirs              string
 	Parent, Unpublished string
 	IsDraft             bool
+	// Delivered means that Copilot pushed it, and so the guards apply. Flagged are
+	// the protected paths that it changed before.
+	Delivered bool
+	Flagged   []string
+}
+
+// Delegate assigns the issue to Copilot or, if Pull is set, sends it feedback there.
+type Delegate struct {
+	item.Delegated
+	// Number counts the issue's requests, from 1.
+	Number int
+	Base   string
+	Brief  Brief
 }
 
 // Publish moves a branch from Expect to Commit, in one push with the ledger.
@@ -183,7 +207,8 @@ type Review struct {
 	// Again means that the round is posted, and only its verdict has changed.
 	Again bool
 	// Unlinked is a bot's pull request that closes no issue.
-	Unlinked bool
+	Unlinked    bool
+	Regressions []item.Eval
 }
 
 // Merge merges a pull request, if it still ends at Head.
@@ -223,6 +248,7 @@ func (Resolve) step()      {}
 func (Dequeue) step()      {}
 func (Withdraw) step()     {}
 func (Adopt) step()        {}
+func (Delegate) step()     {}
 func (Publish) step()      {}
 func (DeleteBranch) step() {}
 func (Propose) step()      {}

@@ -71,6 +71,9 @@ func (d *decider) route() item.Route {
 	if d.foreign() {
 		return ""
 	}
+	if d.l.Chore != "" {
+		return item.Quick
+	}
 	var route item.Route
 	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
 		route = call.Triage.Route
@@ -88,6 +91,9 @@ func routes() []item.Route { return []item.Route{item.Quick, item.Medium, item.L
 
 // phases lists the phases of the route.
 func (d *decider) phases() []item.Phase {
+	if d.l.Chore != "" {
+		return []item.Phase{item.Implementation}
+	}
 	documents := map[item.Route][]string{
 		item.Quick: d.cfg.Routes.Quick, item.Medium: d.cfg.Routes.Medium, item.Large: d.cfg.Routes.Large,
 	}[d.route()]

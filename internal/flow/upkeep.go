@@ -24,7 +24,7 @@ func (d *decider) update(state State, phase item.Phase) Decision {
 
 // conflict gives the agent one try, unless the files are not its to write.
 func (d *decider) conflict(phase item.Phase, w *item.Work) Decision {
-	if !phase.IsDocument() && w.Repairs[item.ForConflict] == 0 && !slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected) {
+	if !phase.IsDocument() && !d.learning() && w.Repairs[item.ForConflict] == 0 && !slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected) {
 		return d.author(phase, item.ForConflict, "Resolving a conflict with the base branch.", Brief{Conflict: w.Conflict})
 	}
 	why := "The change conflicts with the base branch in these files. Merge the base into the branch and push."
@@ -38,7 +38,7 @@ func (d *decider) upkeep(state State, w *item.Work, pull *forge.Pull) (Decision,
 	}
 	var failed []forge.Check
 	var ids []string
-	for _, check := range d.outsideChecks(pull) {
+	for _, check := range OutsideChecks(pull.Checks, d.s.CI) {
 		// A workflow cannot be run again until all its jobs have ended.
 		if check.State == forge.CheckPending || pull.Head != w.Head {
 			return Decision{}, false
@@ -51,7 +51,7 @@ func (d *decider) upkeep(state State, w *item.Work, pull *forge.Pull) (Decision,
 		return Decision{}, false
 	}
 	slices.Sort(ids)
-	look := Diagnose{Commit: w.Head, Base: d.s.BaseCommit, Failed: failed, IDs: ids}
+	look := Diagnose{Commit: w.Head, Base: d.s.BaseCommit, Failed: failed, IDs: ids, MendsBase: d.l.Chore == item.ChoreRedBase}
 	diagnose := func() (Decision, bool) { return working(state, "CI failed. Finding out why.", look), true }
 	last := w.Diagnosis
 	switch {

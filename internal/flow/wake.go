@@ -18,7 +18,7 @@ func Wakes(e forge.Event, given config.Config) int {
 		return only(matters(e, given), e.Number)
 	}
 	issue := item.IssueOfBranch(e.Branch)
-	if marker := item.FindMarker(e.Body); e.Kind == forge.EventCommented && marker.Kind == item.MarkPull {
+	if marker := item.FindMarker(e.Body); marker.Kind == item.MarkPull && (e.Kind == forge.EventCommented || strings.HasPrefix(e.Branch, forge.CopilotBranches)) {
 		issue = marker.Issue
 	}
 	if issue != 0 {
@@ -58,9 +58,9 @@ func matters(e forge.Event, given config.Config) bool {
 		return e.OnPull || inState(e, func(s State) bool { _, ok := StateLabel(s); return ok && s != Done && s != Closed })
 	case forge.EventLabeled:
 		return e.Label == "" || strings.EqualFold(e.Label, given.Trigger.Label) || slices.Contains(routes(), item.Route(word)) ||
-			slices.Contains([]string{labelBlocked, labelRevise, labelSkipReview, labelRebase}, word)
+			slices.Contains([]string{labelBlocked, labelRevise, labelSkipReview, labelRebase, labelCopilot}, word)
 	case forge.EventUnlabeled:
-		return e.Label == "" || State(word).Halted() || word == labelBlocked || word == labelSkipReview
+		return e.Label == "" || State(word).Halted() || word == labelBlocked || word == labelSkipReview || word == labelCopilot
 	case forge.EventCommented:
 		_, isCommand := command(e.Comment)
 		return isCommand || (asking || !e.OnPull && inState(e, State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""

@@ -14,6 +14,8 @@ const (
 	ChoreHealth  ChoreKind = "health"
 	ChoreLearn   ChoreKind = "learn"
 	ChoreRedBase ChoreKind = "red-base"
+	// ChoreSmoke is an ordinary issue, except that Andon never merges it.
+	ChoreSmoke ChoreKind = "smoke"
 )
 
 // The files that lessons are written to.

@@ -74,8 +74,8 @@ func (l Ledger) Replay() History {
 			h.Delegations++
 			h.work[Implementation].delegate(*entry.Delegated, entry.At)
 		case entry.Handed != nil:
-			if awaited := h.work[Implementation].Awaited; awaited != nil {
-				awaited.Pull = entry.Handed.Pull
+			if owed := h.work[Implementation].Owed; owed != nil {
+				owed.Pull = entry.Handed.Pull
 			}
 		case entry.Scope != nil:
 			h.Scopes = append(h.Scopes, *entry.Scope)

@@ -42,9 +42,11 @@ type Ledger struct {
 	// Foreign is set if the number is that of someone else's pull request.
 	Foreign *Foreign `json:"foreign,omitempty"`
 	// Logins are the identities that Andon has acted as on this issue.
-	Logins  []string `json:"logins"`
-	Lease   *Lease   `json:"lease,omitempty"`
-	Journal []Entry  `json:"journal"`
+	Logins []string `json:"logins"`
+	// ArchivedAt is when it was last archived.
+	ArchivedAt time.Time `json:"archived_at,omitzero"`
+	Lease      *Lease    `json:"lease,omitempty"`
+	Journal    []Entry   `json:"journal"`
 }
 
 // Folders are where the issue's documents go, if not in the usual place.

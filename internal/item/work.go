@@ -52,6 +52,8 @@ type Work struct {
 	AwaitedSince  time.Time
 	// owedRequests is how many of Requests Copilot was told of.
 	owedRequests int
+	// Sessions is how many Copilot is known to have ended.
+	Sessions int
 	// Empty means that Copilot's branch has no change.
 	Empty bool
 	// Merged is the pull request that ended the phase.
@@ -82,7 +84,7 @@ func (w *Work) delegate(d Delegated, at time.Time) {
 // fresh allowance.
 func (w *Work) deliver(m Move, at time.Time) {
 	if w.Owed != nil {
-		w.Idle = w.Owed.Reason
+		w.Idle, w.Sessions = w.Owed.Reason, w.Owed.Ended+1
 	}
 	if m.Commit != w.Head {
 		w.Idle, w.Origin, w.Approval, w.Conflict, w.PublishedAt = "", m.Commit, nil, nil, at

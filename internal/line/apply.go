@@ -42,23 +42,26 @@ func (s *session) plan(d flow.Decision) plan {
 			if signal := step.Entry.Signal; signal != nil {
 				signal.Text = s.redact(signal.Text)
 			}
+			if rejected := step.Entry.Rejected; rejected != nil {
+				rejected.Said = s.redact(rejected.Said)
+			}
 		case flow.Publish:
 			add(item.Entry{Published: &item.Published{Phase: step.Phase, Commit: step.Commit}})
 			p.update.Branches, p.exclusive = append(p.update.Branches, git.RefMove{Ref: step.Branch, Old: step.Expect, New: step.Commit}), true
 		case flow.DeleteBranch:
 			p.update.Branches = append(p.update.Branches, git.RefMove{Ref: step.Branch, Old: step.Expect})
 		case flow.Archive:
-			p.archive, p.update.Archive = &step, true
+			p.archive, p.update.Archive, p.update.Ledger.ArchivedAt = &step, true, s.now()
 		case flow.Work:
 			for _, call := range step.Calls {
 				add(item.Entry{Call: &call})
 			}
-			day, budget := item.Day(s.now()), s.config().Budget.DayUSD
-			p.update.Fits = func(shared store.Shared) bool { return shared.Spent[day] <= budget }
+			day := item.Day(s.now())
+			p.update.Fits = func(shared store.Shared) bool { return shared.Spent[day] <= step.DayCapUSD }
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
 		case flow.Verify:
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
-		case flow.Supply, flow.Update, flow.Adopt, flow.Scope, flow.Diagnose, flow.Propose, flow.Review, flow.Resolve, flow.Point:
+		case flow.Supply, flow.Update, flow.Adopt, flow.Scope, flow.Diagnose, flow.Propose, flow.Review, flow.Resolve, flow.Point, flow.Delegate:
 			p.steps, p.exclusive = append(p.steps, step), true
 		default:
 			p.steps = append(p.steps, step)
@@ -70,7 +73,7 @@ func (s *session) plan(d flow.Decision) plan {
 // leave takes off a decision the step that this run leaves to another.
 func (s *session) leave(d flow.Decision) flow.Decision {
 	s.left = ""
-	if due := d.Runs(); slices.Contains(s.request.Leave, due) {
+	if due := d.Runs(); slices.Contains(s.request.Leave, due) || due != "" && s.request.Admit != nil && !s.request.Admit() {
 		s.left, d.Steps = due, d.Steps[:len(d.Steps)-1]
 	}
 	return d
@@ -161,6 +164,8 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 	for _, step := range d.Steps {
 		if record, ok := step.(flow.Record); ok {
 			s.request.Reporter.Recorded(record.Entry, false)
+			// Copilot's branch and pull request have yet to be read.
+			s.stale = s.stale || record.Entry.Handed != nil
 		}
 	}
 	for _, move := range update.Branches {
@@ -217,6 +222,8 @@ func (s *session) do(ctx context.Context, d flow.Decision, step flow.Step) error
 		entry, err = runner.Scope(ctx, step, s.seen.snapshot.BaseCommit)
 	case flow.Diagnose:
 		entry, err = s.diagnose(ctx, step)
+	case flow.Delegate:
+		entry, err = s.delegate(ctx, step)
 	case flow.Supply:
 		entry, err = runner.Supply(ctx, step)
 	case flow.Adopt:

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/stage"
 	"github.com/andon/andon/internal/store"
 )
 
@@ -19,8 +21,60 @@ func (l *Line) doChores(ctx context.Context, found *survey) (opened []int, err e
 	if found.runner.Config.Paused {
 		return nil, nil
 	}
-	return nil, errors.Join(l.tendHealth(ctx, found), l.tendProject(ctx, found))
+	cfg := found.runner.Config
+	var red, learn Turn
+	var mending, learning error
+	if cfg.RedBase.Enabled {
+		red, mending = l.tendBase(ctx, found)
+	}
+	if cfg.Learn.Enabled {
+		learn, learning = l.tendLessons(ctx, found, false)
+	}
+	for _, turn := range []Turn{red, learn} {
+		if turn.Opened {
+			opened = append(opened, turn.Issue)
+		}
+	}
+	return opened, errors.Join(mending, learning, l.tendHealth(ctx, found), l.tendProject(ctx, found))
 }
+
+// Turn is what came of a chore that works through an issue.
+type Turn struct {
+	// Issue is the chore's, if one is in hand. Opened means that it is yet to be started.
+	Issue  int    `json:"issue,omitempty"`
+	Opened bool   `json:"opened"`
+	Why    string `json:"why"`
+}
+
+// pending is a chore's latest issue, if that is still open and unfinished.
+func (l *Line) pending(ctx context.Context, found *survey, issue int) (turn Turn, merged bool, err error) {
+	if issue == 0 {
+		return Turn{}, false, nil
+	}
+	at := slices.IndexFunc(found.seen, func(o observation) bool { return o.snapshot.Issue.Number == issue })
+	var o observation
+	if at >= 0 {
+		o = found.seen[at]
+	} else if _, o, err = l.observe(ctx, Request{Issue: issue}, nil, false); errors.Is(err, ErrNoIssue) {
+		return Turn{}, false, nil
+	} else if err != nil {
+		return Turn{}, false, err
+	}
+	d := o.decide()
+	if d.WaitsOn == flow.Nobody {
+		return Turn{}, d.State == flow.Done, nil
+	}
+	return Turn{Issue: issue, Opened: at < 0 && !o.stored.Ledger.Started(), Why: fmt.Sprintf("#%d is in hand.", issue)}, false, nil
+}
+
+// base is the branch that new work starts from, and its tip.
+func (l *Line) base(found *survey) (name, commit string, err error) {
+	o, err := l.assemble(found.view, found.repo, forge.Issue{}, found.runner)
+	return o.snapshot.Base, o.snapshot.BaseCommit, err
+}
+
+// ErrPaused refuses a chore that a person asks for while Andon is paused.
+var ErrPaused = stage.NotReady(errors.New("the repository has paused: true in " + config.Path + "; take that out first"))
 
 // chore is a job of the whole repository, done once in each period however
 // many sweeps race.

@@ -9,6 +9,7 @@ import (
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/stage"
 )
 
 // maxLogs is how many failed checks' logs one repair is given.
@@ -32,7 +33,7 @@ func (s *session) diagnose(ctx context.Context, step flow.Diagnose) (item.Entry,
 		name := func(c forge.Check) string {
 			return strings.TrimSuffix(strings.TrimSuffix(c.Name, " (push)"), " (pull_request)")
 		}
-		return slices.ContainsFunc(base, func(b forge.Check) bool { return name(b) == name(check) && b.State == forge.CheckFailed })
+		return !step.MendsBase && slices.ContainsFunc(base, func(b forge.Check) bool { return name(b) == name(check) && b.State == forge.CheckFailed })
 	})
 	switch {
 	case len(ours) == 0:
@@ -42,34 +43,48 @@ func (s *session) diagnose(ctx context.Context, step flow.Diagnose) (item.Entry,
 		found.Found = item.CIMended
 		return entry, nil
 	}
-	// A token that may not re-run or read a job is no reason to stop.
-	beyondUs := func(err error) bool {
-		_, refused := errors.AsType[*forge.RefusedError](err)
-		return refused || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, forge.ErrNotFound)
-	}
-	for _, check := range ours {
-		if !step.Rerun {
-			break
-		}
-		if err := ci.Rerun(ctx, check); err == nil {
+	if step.Rerun {
+		if rerun, err := rerun(ctx, ci, ours); rerun || err != nil {
 			found.Found = item.CIRerun
+			return entry, err
+		}
+	}
+	if found.Failure, err = failureIn(ctx, ci, s.seen.runner, ours); found.Failure != nil {
+		found.Found = item.CILogged
+	}
+	return entry, err
+}
+
+// beyondUs is a job that the token may not re-run or read, which is no reason to stop.
+func beyondUs(err error) bool {
+	_, refused := errors.AsType[*forge.RefusedError](err)
+	return refused || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, forge.ErrNotFound)
+}
+
+// rerun reports whether any of the checks is being run again.
+func rerun(ctx context.Context, ci forge.CI, checks []forge.Check) (started bool, _ error) {
+	for _, check := range checks {
+		if err := ci.Rerun(ctx, check); err == nil {
+			started = true
 		} else if !beyondUs(err) {
-			return entry, err
+			return false, err
 		}
 	}
-	if found.Found == item.CIRerun {
-		return entry, nil
-	}
+	return started, nil
+}
+
+// failureIn is what the checks' logs say, or nil if none can be read.
+func failureIn(ctx context.Context, ci forge.CI, runner *stage.Runner, checks []forge.Check) (*item.Check, error) {
 	var names, excerpts []string
-	for _, check := range ours[:min(len(ours), maxLogs)] {
+	for _, check := range checks[:min(len(checks), maxLogs)] {
 		if log, err := ci.Log(ctx, check); err == nil && strings.TrimSpace(log) != "" {
-			names, excerpts = append(names, check.Name), append(excerpts, s.seen.runner.Excerpt(log))
+			names, excerpts = append(names, check.Name), append(excerpts, runner.Excerpt(log))
 		} else if err != nil && !beyondUs(err) {
-			return entry, err
+			return nil, err
 		}
 	}
-	if len(names) > 0 {
-		found.Found, found.Failure = item.CILogged, &item.Check{Command: s.redact(strings.Join(names, ", ")), Output: strings.Join(excerpts, "\n\n")}
+	if len(names) == 0 {
+		return nil, nil
 	}
-	return entry, nil
+	return &item.Check{Command: runner.Scanner.Redact(strings.Join(names, ", ")), Output: strings.Join(excerpts, "\n\n")}, nil
 }

@@ -29,7 +29,13 @@ func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, erro
 			return nil, err
 		}
 	}
-	cfg, err := config.Parse(append(sources, l.Overrides...)...)
+	configure := l.Configure
+	if configure == nil {
+		configure = func(own, overrides []config.Source) (config.Config, error) {
+			return config.Parse(append(own, overrides...)...)
+		}
+	}
+	cfg, err := configure(sources, l.Overrides)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type Line struct {
 	Store                    *store.Store
 	// Overrides are applied over the repository's configuration.
 	Overrides []config.Source
+	// Configure, if set, reads the configuration, in place of laying Overrides over it.
+	Configure func(own, overrides []config.Source) (config.Config, error)
 	// Equip gives what depends on the configuration, which is read afresh
 	// whenever the default branch moves.
 	Equip    func(config.Config) *stage.Runner
@@ -82,6 +84,8 @@ type Request struct {
 	// Leave are the stages that this run leaves to another. It goes as far as
 	// it can without them.
 	Leave []config.Stage
+	// Admit, if set, is asked before each agent or check. If it says no, that stage is left.
+	Admit func() bool
 	// Reporter, if set, is told instead of the line's.
 	Reporter Reporter
 	// Nudge has a running step look for a reason to stop, without waiting for its next poll.
@@ -122,7 +126,7 @@ func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
 
 func (s *session) advance(ctx context.Context) (Result, error) {
 	request := s.request
-	err := s.run(ctx)
+	err := stage.Contain(func() error { return s.run(ctx) })
 	if err != nil {
 		err = errors.Join(err, s.abandon(ctx))
 	}

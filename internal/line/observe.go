@@ -112,9 +112,11 @@ func (l *Line) ask(ctx context.Context, view *store.View, numbers []int) reading
 	var repo forge.Repository
 	var issues []forge.Issue
 	var request errgroup.Group
-	request.Go(func() (err error) {
-		repo, issues, err = l.Forge.Issues(ctx, queries)
-		return err
+	request.Go(func() error {
+		return stage.Contain(func() (err error) {
+			repo, issues, err = l.Forge.Issues(ctx, queries)
+			return err
+		})
 	})
 	return func() (forge.Repository, []forge.Issue, error) {
 		err := request.Wait()
@@ -155,6 +157,9 @@ func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*sur
 			}
 		}
 		s.Roles, s.Reviewer = roles, reviewer
+		if err := errors.Join(l.readCopilot(ctx, &seen[i]), l.readBase(ctx, &seen[i])); err != nil {
+			return nil, err
+		}
 		for _, path := range flow.SuppliedPaths(issue.Body) {
 			if info, err := fs.Stat(l.Mirror.FS(ctx, s.BaseCommit), path); err == nil && !info.IsDir() {
 				s.Files = append(s.Files, path)
@@ -211,6 +216,9 @@ func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Reposit
 		numbers = append(numbers, issue.Number)
 		ledger := view.Issue(issue.Number).Ledger
 		need(ledger.Base)
+		if handed := ledger.Handed(); handed != nil && !view.Issue(issue.Number).Archived {
+			need(handed.Branch)
+		}
 		if issue.IsPull {
 			pull := issue.Pulls[0]
 			need(pull.Base)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
@@ -77,28 +76,38 @@ func (l *Line) Diff(ctx context.Context, issue int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := seen.decide()
-	if d.State == flow.NotStarted || !seen.stored.Ledger.Started() {
-		return nil, nil
-	}
-	if err := l.Store.Restore(ctx, seen.stored); err != nil {
+	from, to, err := l.change(ctx, seen)
+	if to == "" || err != nil {
 		return nil, err
 	}
-	work := seen.stored.Ledger.Replay().Work(d.Phase)
-	from, to := work.Base, cmp.Or(work.Draft, work.Head)
-	if tip := seen.snapshot.Branches[d.Ledger.Branch(d.Phase)]; tip != "" && tip != work.Published {
-		if from, err = l.Mirror.MergeBase(ctx, tip, seen.snapshot.BaseCommit); err != nil {
-			return nil, err
+	return l.Mirror.Patch(ctx, from, to)
+}
+
+// change is the two commits between which an item's work lies; "" if there is none.
+func (l *Line) change(ctx context.Context, seen observation) (from, to string, err error) {
+	d, s := seen.decide(), seen.snapshot
+	if err := l.Store.Restore(ctx, seen.stored); err != nil {
+		return "", "", err
+	}
+	work := seen.stored.Ledger.Replay().Work(cmp.Or(d.Phase, item.Implementation))
+	from, to = work.Base, cmp.Or(work.Draft, work.Head)
+	tip := s.Branches[d.Ledger.Branch(d.Phase)]
+	if s.Issue.IsPull {
+		tip = s.Branches[s.Issue.Pulls[0].Branch]
+	}
+	if tip != "" && tip != work.Published {
+		if from, err = l.Mirror.MergeBase(ctx, tip, s.BaseCommit); err != nil {
+			return "", "", err
 		}
 		to = tip
 	}
 	if to == "" || from == "" || to == from {
-		return nil, nil
+		return "", "", nil
 	}
 	if commit, err := l.Mirror.Read(ctx, to); err != nil || commit[0] == nil {
-		return nil, cmp.Or(err, errors.New("its branch is gone; the pull request still shows the change"))
+		return "", "", cmp.Or(err, errors.New("its branch is gone; the pull request still shows the change"))
 	}
-	return l.Mirror.Patch(ctx, from, to)
+	return from, to, nil
 }
 
 // clock stands in for the forge's where a few seconds do not matter.

@@ -54,6 +54,11 @@ type session struct {
 func (s *session) run(ctx context.Context) error {
 	s.awaited = map[string]func(forge.Issue) bool{"event": func(issue forge.Issue) bool { return flow.Visible(s.request.Event, issue) }}
 	for range maxRounds {
+		select {
+		case <-s.request.Nudge:
+			s.stale = true
+		default:
+		}
 		if s.stale || s.aged && !s.onlyChecksAreDue() {
 			if err := s.look(ctx); err != nil {
 				return err

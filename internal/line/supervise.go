@@ -55,6 +55,12 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 	if step.Stage == config.StageTriage {
 		step.Brief.Similar = s.similar(ctx)
 	}
+	if step.Stage == config.StageLearn {
+		var err error
+		if step.Brief.Evidence, err = s.line.evidence(ctx, s.seen.runner, s.seen.snapshot.BaseCommit, s.now()); err != nil {
+			return err
+		}
+	}
 	if s.lapsed() {
 		return store.ErrStale
 	}
@@ -79,10 +85,12 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 }
 
 func (s *session) verify(ctx context.Context, d flow.Decision, step flow.Verify) error {
-	t, runner := newTask(), s.seen.runner
+	t, runner, rules := newTask(), s.seen.runner, s.seen.snapshot.BaseCommit
 	var result item.Verification
 	var failure error
-	t.run = func(ctx context.Context) { result, failure = runner.Verify(ctx, s.request.Issue, step, t.report) }
+	t.run = func(ctx context.Context) {
+		result, failure = runner.Verify(ctx, s.request.Issue, step, rules, t.report)
+	}
 	if err := s.announce(ctx, d, config.StageVerify); err != nil {
 		return err
 	}
@@ -93,6 +101,8 @@ func (s *session) verify(ctx context.Context, d flow.Decision, step flow.Verify)
 		return store.ErrStale
 	case failure != nil:
 		return s.refuse(ctx, item.RefusedChecks, failure.Error())
+	case step.EvalsOnly:
+		return s.note(ctx, item.Entry{Evaluation: &result}, false)
 	}
 	return s.note(ctx, item.Entry{Verification: &result}, step.Commit == step.Base)
 }

@@ -85,7 +85,7 @@ func (l *Line) archiveDeleted(ctx context.Context, found *survey) error {
 		if _, _, err := l.observe(ctx, Request{Issue: issue}, nil, false); !errors.Is(err, ErrNoIssue) {
 			continue
 		}
-		ledger.Lease = nil
+		ledger.Lease, ledger.ArchivedAt = nil, found.repo.Now
 		if _, err := l.Store.Save(ctx, found.view, store.Update{Ledger: ledger, Archive: true}); err != nil && !errors.Is(err, store.ErrStale) {
 			return err
 		}

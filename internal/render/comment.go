@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/andon/andon/internal/flow"
@@ -46,7 +45,7 @@ func output(untrusted string) string {
 }
 
 // list is a bulleted list that says how much it leaves out.
-func list[T string | item.Call | item.Task | item.Concern | findingLine](entries []T, line func(T) string) string {
+func list[T string | item.Call | item.Task | item.Concern | item.Eval | findingLine](entries []T, line func(T) string) string {
 	var out strings.Builder
 	for _, entry := range entries[:min(len(entries), maxListed)] {
 		out.WriteString("- " + line(entry) + "\n")
@@ -95,12 +94,11 @@ func (s Status) markdown(doing string) string {
 	if len(s.RefusedHosts) > 0 && s.State != flow.Done {
 		p.add("The sandbox refused connections to these hosts. To allow one, add it to `sandbox.hosts`, or to `setup.hosts` if only setup needs it.", list(s.RefusedHosts, code))
 	}
+	if len(s.Overruled) > 0 && s.WaitsOn != flow.Nobody {
+		p.add("This server's operator limits these settings, so the values in `.andon/config.yml` are not used in full:", list(s.Overruled, code))
+	}
 	if s.Next != nil {
-		command := "/andon " + string(s.Next.Verb)
-		if takesText(s.Next.Verb) {
-			command += " …"
-		}
-		p.add(fmt.Sprintf("**Next:** comment `%s` to %s.", command, s.Next.Does))
+		p.add(fmt.Sprintf("**Next:** comment `%s` to %s.", Commented(s.Next.Verb), s.Next.Does))
 	}
 	if s.State == flow.ReviewStuck {
 		p.add(list(s.findingLines(), findingLine.brief))
@@ -120,21 +118,8 @@ func (s Status) track() string {
 	if s.Route == "" || s.WaitsOn == flow.Nobody || s.Triage == nil {
 		return ""
 	}
-	stops, at := []string{"triage"}, "triage"
-	for _, phase := range s.Phases {
-		stops = append(stops, string(phase.Stage()))
-	}
-	stops = append(stops, "review", "merge")
-	switch {
-	case s.State == flow.Triaged || s.Triage.Verdict != item.Ready:
-	case s.State == flow.ReviewApproved:
-		at = "merge"
-	case slices.Contains([]flow.State{flow.InReview, flow.ReviewStuck, "failed:review"}, s.State):
-		at = "review"
-	default:
-		at = string(s.Phase.Stage())
-	}
-	stops[slices.Index(stops, at)] = "**" + at + "**"
+	stops, at := s.Track()
+	stops[at] = "**" + stops[at] + "**"
 	return strings.Join(stops, " → ")
 }
 

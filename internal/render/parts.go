@@ -16,7 +16,12 @@ func (s Status) Track() (stops []string, at int) {
 	if s.Triage == nil || len(phases) == 0 {
 		phases = []item.Phase{item.Implementation}
 	}
-	if !s.IsPull {
+	switch {
+	case s.Ledger.Chore == item.ChoreLearn:
+		stops = []string{"learn"}
+	case s.Ledger.Chore != "":
+		stops = []string{"implement"}
+	case !s.IsPull:
 		stops = []string{"triage"}
 		for _, phase := range phases {
 			stops = append(stops, string(phase.Stage()))
@@ -28,7 +33,7 @@ func (s Status) Track() (stops []string, at int) {
 		return stops, len(stops)
 	case s.State == flow.ReviewApproved:
 		return stops, len(stops) - 1
-	case s.Triage == nil || s.State == flow.Triaged || s.Triage.Verdict != item.Ready:
+	case s.Ledger.Chore == "" && (s.Triage == nil || s.State == flow.Triaged || s.Triage.Verdict != item.Ready):
 		return stops, 0
 	case slices.Contains([]flow.State{flow.InReview, flow.ReviewStuck, "failed:review"}, s.State):
 		return stops, len(stops) - 2

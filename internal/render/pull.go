@@ -50,9 +50,13 @@ func (s Status) PullBody(step flow.Propose, existing string) string {
 		}
 	}
 	if !step.Phase.IsDocument() {
-		p.add("### Evidence", s.checksEvidence(), s.testsEvidence(), s.reviewEvidence(step.Evidence), criteriaTable(s.Criteria))
+		p.add("### Evidence", s.checksEvidence(), s.evalsEvidence(), s.testsEvidence(), s.reviewEvidence(step.Evidence), criteriaTable(s.Criteria))
 	}
-	p.add("<sub>Written by coding agents through Andon. Cost: " + s.costLine() + "</sub>")
+	credit := "Written by coding agents through Andon. Cost: "
+	if s.Ledger.Handed() != nil && !step.Phase.IsDocument() {
+		credit = "Written by Copilot, outside Andon's sandbox and budgets. Andon's own cost: "
+	}
+	p.add("<sub>" + credit + s.costLine() + "</sub>")
 	ours := item.Marker{Kind: item.MarkPull, Issue: s.Issue, Stamp: step.Stamp()}.String() + "\n" + p.String() + "\n" + pullEnd
 
 	before, after := existing, ""
@@ -102,6 +106,8 @@ func (s Status) reviewEvidence(evidence flow.Evidence) string {
 	switch {
 	case evidence != flow.Complete:
 		return "This commit has not passed review."
+	case s.Ledger.Chore == item.ChoreLearn:
+		return "No agent reviews rules for agents. A model wrote these from what went wrong, so read them closely."
 	case !s.round.Passed():
 		return "A maintainer skipped the review."
 	}

@@ -80,6 +80,7 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 	section("Findings", list(unplaced, func(f findingLine) string {
 		return f.brief() + "\n  " + text.Inline(text.Cut(review.WithSuggestion(f.Finding), maxFindingBody))
 	}))
+	section("Evals that this change fails", regressions(step.Regressions))
 	section("Still open", list(earlier, findingLine.brief))
 	section("Resolved", list(findingLines(round.Resolved), findingLine.brief))
 	section("Not read: not text, or too long to show as a diff", list(round.Scope.Unread, code))

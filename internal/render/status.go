@@ -48,9 +48,11 @@ type Status struct {
 	Triage       *item.Triage       `json:"triage,omitempty"`
 	Checklist    []item.Task        `json:"checklist,omitempty"`
 	Verification *item.Verification `json:"verification,omitempty"`
+	Evals        []item.Eval        `json:"evals,omitempty"`
 	Findings     []review.Finding   `json:"findings,omitempty"`
 	Criteria     []item.Criterion   `json:"criteria,omitempty"`
 	RefusedHosts []string           `json:"refused_hosts,omitempty"`
+	Overruled    []string           `json:"overruled,omitempty"`
 	// Ignored is the latest command, if it had no effect.
 	Ignored *item.Signal `json:"ignored,omitempty"`
 
@@ -81,7 +83,7 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	status := Status{
 		Issue: s.Issue.Number, Title: s.Issue.Title, IsPull: s.Issue.IsPull, URL: s.Issue.URL, State: d.State, Route: d.Route,
 		WaitsOn: d.WaitsOn, Running: s.Busy, Why: d.Why, Detail: d.Detail, Output: d.Output, Recheck: d.Recheck,
-		Base: s.Base, CostUSD: dollars(d.Ledger.Spent()), Costs: stageCosts(d.Ledger),
+		Overruled: cfg.Overruled, Base: s.Base, CostUSD: dollars(d.Ledger.Spent()), Costs: stageCosts(d.Ledger),
 		Phase: d.Phase, Phases: d.Phases, Ledger: d.Ledger, work: &item.Work{},
 	}
 	if d.Next.Verb != "" {
@@ -120,6 +122,7 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	}
 	if d.Phase == item.Implementation {
 		status.round = review.Of(work.Origin, history, cfg.Review)
+		status.Evals = history.Evals(work.Head)
 		status.Findings, status.Criteria = status.round.Findings, status.round.Criteria
 	}
 	if len(work.Calls) > 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
@@ -106,9 +105,8 @@ func (t Terminal) Status(s Status) string {
 			row("concern", oneLine(concern.Kind+" in "+concern.Path+" "+concern.Detail, maxLineText))
 		}
 	}
-	if s.round.Passed() {
-		row("review", s.reviewEvidence(flow.Complete))
-	}
+	row("evals", evalCounts(s.Evals))
+	row("review", s.Verdict())
 	for _, finding := range s.Findings {
 		row("finding", t.finding(finding.Finding)+" "+t.Paint(Faint, finding.ID))
 		if finding.Body != "" {
@@ -134,11 +132,7 @@ func (t Terminal) Status(s Status) string {
 // Next suggests the commands that move an issue on.
 func (t Terminal) Next(s Status) string {
 	suggest := func(verb item.Verb, does string) string {
-		command := fmt.Sprintf("andon %s %d", verb, s.Issue)
-		if takesText(verb) {
-			command += ` "..."`
-		}
-		return fmt.Sprintf("  %s to %s\n", t.Paint(Bold, command+t.Flags), does)
+		return fmt.Sprintf("  %s to %s\n", t.Paint(Bold, Typed(verb, s.Issue)+t.Flags), does)
 	}
 	switch {
 	case s.Running:
@@ -219,39 +213,18 @@ func (t Terminal) finding(f item.Finding) string {
 // Entry tells of something that has just happened, in a line or a few; "" if
 // it is not worth telling. ofBase marks a run of the checks on the base branch.
 func (t Terminal) Entry(e item.Entry, ofBase bool) string {
-	line := func(ok bool, stage, what string) string {
-		mark := t.Paint(Red, "✗")
-		if ok {
-			mark = t.Paint(Green, "✓")
-		}
-		return fmt.Sprintf("%s %-9s %s\n", mark, stage, what)
+	ok, stage, what := t.tell(e, ofBase)
+	if stage == "" {
+		return ""
 	}
-	switch {
-	case e.Call != nil:
-		ok, what := t.call(*e.Call)
-		return line(ok, string(e.Call.Stage), what+t.Paint(Faint, fmt.Sprintf("  %s %s", Seconds(e.Call.Seconds), Money(e.Call.CostUSD))))
-	case e.Verification != nil:
-		var results []string
-		for _, check := range e.Verification.Checks {
-			results = append(results, t.check(check))
-		}
-		what := cmp.Or(strings.Join(results, "; "), "the project has no checks")
-		if ofBase {
-			what = "on the base branch: " + what
-		}
-		return line(e.Verification.Failure() == nil, string(config.StageVerify), what)
-	case e.Move != nil && e.Move.Adopted != "":
-		return line(true, "adopt", fmt.Sprintf("%.7s, which a person committed", e.Move.Adopted))
-	case e.Move != nil && e.Move.Phase.IsDocument():
-		return line(true, string(e.Move.Phase), "brought up to date with no agent")
-	case e.Move != nil:
-		return line(true, "update", "merged the base branch in")
-	case e.Conflict != nil:
-		return line(false, "update", "conflicts in "+oneLine(strings.Join(e.Conflict.Files, ", "), maxLineText))
-	case e.Merged != nil:
-		return line(true, "merge", "the "+string(e.Merged.Phase)+" is merged")
+	mark := t.Paint(Red, "✗")
+	if ok {
+		mark = t.Paint(Green, "✓")
 	}
-	return ""
+	if e.Call != nil {
+		what += t.Paint(Faint, fmt.Sprintf("  %s %s", Seconds(e.Call.Seconds), Money(e.Call.CostUSD)))
+	}
+	return fmt.Sprintf("%s %-9s %s\n", mark, stage, what)
 }
 
 func (t Terminal) call(c item.Call) (ok bool, what string) {

@@ -55,6 +55,12 @@ func (t Terminal) tell(e item.Entry, ofBase bool) (ok bool, stage, what string) 
 			what = "on the base branch: " + what
 		}
 		return e.Verification.Failure() == nil, string(config.StageVerify), what
+	case e.Evaluation != nil && len(e.Evaluation.Evals) > 0:
+		return len(item.Regressions(e.Evaluation.Evals)) == 0, "evals", evalCounts(e.Evaluation.Evals)
+	case e.Delegated != nil:
+		return true, "copilot", map[bool]string{true: "assigned", false: "sent feedback"}[e.Delegated.Pull == 0]
+	case e.Move != nil && e.Move.Delivery != nil:
+		return true, "adopt", fmt.Sprintf("%.7s, from Copilot", e.Move.Adopted)
 	case e.Move != nil && e.Move.Adopted != "":
 		return true, "adopt", fmt.Sprintf("%.7s, which a person committed", e.Move.Adopted)
 	case e.Move != nil && e.Move.Phase.IsDocument():
@@ -82,6 +88,8 @@ func aside(e item.Entry) (ok bool, stage, what string) {
 		return true, "merge", fmt.Sprintf("put %.7s in the merge queue", e.Queued.Commit)
 	case e.Dropped != nil:
 		return true, "close", fmt.Sprintf("#%d is no longer wanted", e.Dropped.Pull)
+	case e.Rejected != nil:
+		return false, "close", fmt.Sprintf("#%d was closed unmerged", e.Rejected.Pull)
 	case e.Diagnosis != nil:
 		return false, "ci", fmt.Sprintf("failed on %.7s", e.Diagnosis.Commit)
 	case e.Refusal != nil:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/lessons"
 	"github.com/andon/andon/internal/secret"
 )
 
@@ -26,7 +27,7 @@ type document struct {
 }
 
 type answer interface {
-	item.Triage | item.Authored | item.Review | document
+	item.Triage | item.Authored | item.Review | document | lessons.Answer
 }
 
 // schemaOf is the JSON Schema of a stage's answer.
@@ -51,6 +52,7 @@ func schemaOf(stage config.Stage) (*jsonschema.Schema, error) {
 		config.StageSpec:      reflect.TypeFor[document](),
 		config.StagePlan:      reflect.TypeFor[document](),
 		config.StageImplement: reflect.TypeFor[item.Authored](),
+		config.StageLearn:     reflect.TypeFor[lessons.Answer](),
 		config.StageReview:    reflect.TypeFor[item.Review](),
 	}[stage], options)
 	if err != nil {

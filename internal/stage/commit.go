@@ -32,9 +32,9 @@ func (j *Job) conventional(a item.Authored) *item.Authored {
 	switch {
 	case brief.Document != "":
 		kind = "docs(" + string(j.work.Stage) + ")"
-	case j.work.Head != "", brief.Triage.Type == item.Bug:
+	case j.work.Head != "", brief.Chore == item.ChoreRedBase, brief.Triage != nil && brief.Triage.Type == item.Bug:
 		kind = "fix"
-	case brief.Triage.Type == item.Chore:
+	case brief.Triage != nil && brief.Triage.Type == item.Chore:
 		kind = "chore"
 	}
 	// The prefix must not make a closing keyword of a title that starts with a number sign.
@@ -81,7 +81,7 @@ func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, au
 	// commits before it are theirs to answer for.
 	paths, err := j.runner.paths(ctx, change.Parent, change.Commit)
 	for _, path := range paths {
-		if j.runner.Config.IsProtected(path) {
+		if j.work.Brief.Chore.Protects(j.runner.Config, path) {
 			change.Protected = append(change.Protected, path)
 		}
 	}

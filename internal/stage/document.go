@@ -88,3 +88,9 @@ func (j *Job) checklist(ctx context.Context, change *item.Change) []item.Task {
 	}
 	return tasks
 }
+
+// Orders are the text of a plan and the checks, at a commit, for an implementer that runs elsewhere.
+func (r *Runner) Orders(ctx context.Context, commit, planPath string) (plan string, checks []string) {
+	plan, _ = readOr(r.Mirror.FS(ctx, commit), planPath, "")
+	return plan, r.plan(ctx, commit, commit).Checks
+}

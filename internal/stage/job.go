@@ -56,7 +56,11 @@ func (r *Runner) Job(work flow.Work, rules string, progress func(Progress)) *Job
 // Run runs the calls in parallel. It cannot fail: whatever goes wrong is the
 // outcome of a call, and so is kept in the ledger with what it cost.
 func (j *Job) Run(ctx context.Context) {
-	checkout, err := j.prepare(ctx)
+	var checkout *workspace.Checkout
+	err := Contain(func() (err error) {
+		checkout, err = j.prepare(ctx)
+		return err
+	})
 	if checkout != nil {
 		defer checkout.Close()
 		defer j.setCheckout(nil)
@@ -67,11 +71,11 @@ func (j *Job) Run(ctx context.Context) {
 			if i == 0 {
 				defer j.panel.begin()
 			}
-			j.panel.await(ctx, j.work.Calls, i, j.runner.Config.AgentFor(call.Stage).Engine)
+			j.panel.await(ctx, j.work.Calls, i, j.runner.agentFor(call.Stage).Engine)
 			began, failure := time.Now(), err
 			if failure == nil {
 				failure = j.runner.logged(j.work.Brief.Issue, strings.TrimSuffix(string(call.Stage)+"-"+call.Lens, "-"), func(log io.Writer) error {
-					return j.call(ctx, i, &call, log)
+					return Contain(func() error { return j.call(ctx, i, &call, log) })
 				})
 			}
 			call.Seconds = math.Round(time.Since(began).Seconds()*10) / 10
@@ -175,7 +179,7 @@ func (e *setupError) Error() string {
 
 // call runs the agent and takes in its answer and its files.
 func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) error {
-	settings := j.runner.Config.AgentFor(call.Stage)
+	settings := j.runner.agentFor(call.Stage)
 	lens := j.panel.lens(call.Lens)
 	settings.BudgetUSD, settings.Model = call.ReservedUSD, cmp.Or(lens.Model, settings.Model)
 	if call.Lens != "" && lens.question == "" {

@@ -78,6 +78,9 @@ func (j *Job) resolution(ctx context.Context, tree string, withheld []string, fi
 func (r *Runner) Adopt(ctx context.Context, step flow.Adopt, baseTip string) (item.Entry, error) {
 	fork, err := r.Mirror.MergeBase(ctx, step.Theirs, baseTip)
 	move := &item.Move{Phase: step.Phase, Commit: step.Theirs, Adopted: step.Theirs, Base: cmp.Or(fork, baseTip)}
+	if err == nil && step.Delivered {
+		move.Delivery, err = r.delivery(ctx, step, move.Base)
+	}
 	if err != nil || step.Unpublished == "" {
 		return item.Entry{Move: move}, err
 	}
@@ -88,4 +91,21 @@ func (r *Runner) Adopt(ctx context.Context, step flow.Adopt, baseTip string) (it
 		move.Commit = cmp.Or(carried, step.Theirs)
 	}
 	return item.Entry{Move: move}, err
+}
+
+// delivery applies the guards to Copilot's commits. What was on the branch
+// before it was asked is not its to answer for.
+func (r *Runner) delivery(ctx context.Context, step flow.Adopt, base string) (*item.Delivery, error) {
+	whole, err := r.paths(ctx, base, step.Theirs)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := r.paths(ctx, cmp.Or(step.Parent, base), step.Theirs)
+	delivery := &item.Delivery{Empty: len(whole) == 0}
+	for _, path := range whole {
+		if r.Config.IsProtected(path) && (slices.Contains(latest, path) || slices.Contains(step.Flagged, path)) {
+			delivery.Protected = append(delivery.Protected, path)
+		}
+	}
+	return delivery, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/item"
+	"github.com/andon/andon/internal/lessons"
 	"github.com/andon/andon/internal/text"
 )
 
@@ -38,6 +39,12 @@ func (j *Job) accept(ctx context.Context, call *item.Call, raw json.RawMessage) 
 		}
 		j.panel.judge(answer, call.Lens, j.place.Dir)
 		call.Review = answer
+	case config.StageLearn:
+		answer, err := decode[lessons.Answer](raw, j.schema, scanner)
+		if err != nil {
+			return malformed(err)
+		}
+		return j.propose(ctx, call, *answer)
 	case config.StageImplement:
 		authored, err := decode[item.Authored](raw, j.schema, scanner)
 		if err != nil {

@@ -52,6 +52,13 @@ var briefs = sync.OnceValue(func() *template.Template {
 			}
 			return strings.Join(lines, "\n")
 		},
+		"patterns": func(patterns []item.Pattern) string {
+			var lines []string
+			for _, pattern := range patterns {
+				lines = append(lines, pattern.Key+": "+text.Line(pattern.Summary, 200))
+			}
+			return text.Cut(strings.Join(lines, "\n"), maxPromptFile)
+		},
 		"proposal": func(f review.Finding) string { return review.WithSuggestion(f.Finding) },
 		"triage": func(t item.Triage) string {
 			if t.Cause == nil {
@@ -104,6 +111,15 @@ func (r *Runner) brief(ctx context.Context, work flow.Work, rules string) (brief
 	if b.Agreed, err = readAll(files, work.Brief.Documents); err != nil {
 		return b, err
 	}
+	if work.Stage != config.StageTriage && work.Stage != config.StageLearn {
+		rules, err := r.rulesFor(ctx, files, work, b)
+		if err != nil {
+			return b, err
+		}
+		if len(rules) > 0 {
+			b.system += "\n# Rules from earlier mistakes, which bear on this work\n\n- " + strings.Join(rules, "\n- ") + "\n"
+		}
+	}
 	switch {
 	case work.Brief.Document != "":
 		b.Template = builtInText("templates/" + string(work.Stage) + ".md")
@@ -133,8 +149,8 @@ func (r *Runner) brief(ctx context.Context, work flow.Work, rules string) (brief
 // prompt is the part that belongs to one call.
 func (b briefing) prompt(l lens) (string, error) {
 	switch b.Stage {
-	case config.StageTriage:
-		return b.fill("triage")
+	case config.StageTriage, config.StageLearn:
+		return b.fill(string(b.Stage))
 	case config.StageReview:
 		b.Lens, b.Question = l.name, l.question
 		return b.fill("review")

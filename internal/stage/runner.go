@@ -62,8 +62,8 @@ func (r *Runner) Check(ctx context.Context, left []config.Stage) error {
 		}
 	}
 	for _, stage := range config.AgentStages() {
-		settings := r.Config.AgentFor(stage)
-		if slices.Contains(left, stage) || settings.Engine == config.EngineCopilot || stage == config.StageLearn && !r.Config.Learn.Enabled {
+		settings := r.agentFor(stage)
+		if slices.Contains(left, stage) || stage == config.StageLearn && !r.Config.Learn.Enabled {
 			continue
 		}
 		if err := r.Engines[settings.Engine].Check(ctx, settings); err != nil {
@@ -71,6 +71,16 @@ func (r *Runner) Check(ctx context.Context, left []config.Stage) error {
 		}
 	}
 	return nil
+}
+
+// agentFor never gives Copilot. What it is not handed, such as a chore or a fix
+// to someone else's pull request, falls to the general agent.
+func (r *Runner) agentFor(stage config.Stage) config.Agent {
+	cfg := r.Config
+	if cfg.Stages.Implement.Engine == config.EngineCopilot {
+		cfg.Stages.Implement.Engine, cfg.Stages.Implement.Model = "", ""
+	}
+	return cfg.AgentFor(stage)
 }
 
 // LogTime is the layout of the time that starts a log's name.

@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"github.com/andon/andon/internal/flow"
@@ -20,13 +19,26 @@ const (
 )
 
 // Verify runs the project's checks on a clean checkout, and gathers what else
-// code can say about the change.
-func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, progress func(Progress)) (item.Verification, error) {
-	plan := r.plan(ctx, step.Base, step.Commit)
-	result, err := r.check(ctx, issue, step.Commit, plan, "verify", progress)
+// code can say about the change. Evals are read at the commit rules.
+func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, rules string, progress func(Progress)) (item.Verification, error) {
+	evaluation := Evaluation{Issue: issue, Commit: step.Commit, Base: step.Base, Rules: rules, NoCommands: step.NoCommands}
+	if step.EvalsOnly {
+		evals, err := r.Evaluate(ctx, evaluation)
+		return item.Verification{Commit: step.Commit, Evals: evals}, err
+	}
+	plan, change := r.plan(ctx, step.Base, step.Commit), r.tree(ctx, issue, step.Commit)
+	defer change.close()
+	result, err := r.check(change, plan, "verify", progress)
 	if err != nil || step.Commit == step.Base {
 		return result, err
 	}
+	if r.Config.Evals.Enabled && result.Failure() == nil {
+		if result.Evals, err = r.evaluate(ctx, evaluation, change); err != nil {
+			return result, err
+		}
+		result.Checks = append(result.Checks, regression(result.Evals)...)
+	}
+	change.close()
 	diff, err := r.diff(ctx, step.Base, step.Commit)
 	if err != nil {
 		return result, err
@@ -42,24 +54,15 @@ func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, progre
 	return result, err
 }
 
-func (r *Runner) check(ctx context.Context, issue int, commit string, plan verify.Plan, name string, progress func(Progress)) (item.Verification, error) {
-	result := item.Verification{Commit: commit}
+func (r *Runner) check(t *tree, plan verify.Plan, name string, progress func(Progress)) (item.Verification, error) {
 	if len(plan.Checks) == 0 {
 		// A read that was cut short must not pass for a project with no checks.
-		return result, ctx.Err()
+		return item.Verification{Commit: t.commit}, t.ctx.Err()
 	}
-	checkout, place, err := r.open(ctx, issue, commit)
-	if err != nil {
-		return result, err
-	}
-	defer checkout.Close()
-	err = r.logged(issue, name, func(log io.Writer) (err error) {
-		result, err = r.Verifier.Verify(ctx, plan, place, log, func(command string) {
-			progress(Progress{Doing: text.Line(r.Scanner.Redact(command), 120)})
-		})
-		return err
+	result, err := t.verify(plan, name, func(command string) {
+		progress(Progress{Doing: text.Line(r.Scanner.Redact(command), 120)})
 	})
-	result.Commit, result.RefusedHosts = commit, r.hosts(result.RefusedHosts)
+	result.Commit, result.RefusedHosts = t.commit, r.hosts(result.RefusedHosts)
 	for i := range result.Checks {
 		check := &result.Checks[i]
 		check.Command, check.Output = r.Scanner.Redact(check.Command), r.Scanner.Redact(check.Output)
@@ -88,7 +91,9 @@ func (r *Runner) prove(ctx context.Context, issue int, step flow.Verify, plan ve
 		return nil, err
 	}
 	plan.Setup = r.plan(ctx, step.Base, step.Base).Setup
-	result, err := r.check(ctx, issue, mixed, plan, "tests-on-base", progress)
+	onBase := r.tree(ctx, issue, mixed)
+	defer onBase.close()
+	result, err := r.check(onBase, plan, "tests-on-base", progress)
 	failure := result.Failure()
 	if err != nil || failure != nil && failure.Setup {
 		return nil, err

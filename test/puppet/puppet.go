@@ -36,9 +36,11 @@ type Call struct {
 func (c Call) Is(role string) bool { return role == c.Stage || role == c.Stage+"/"+c.Lens }
 
 // OpenFindings lists the ids of the findings that a reviewer was asked about.
-func (c Call) OpenFindings() []string {
+func (c Call) OpenFindings() []string { return idsIn(c.System) }
+
+func idsIn(prompt string) []string {
 	var ids []string
-	for _, match := range regexp.MustCompile(`(?m)^id: (\S+)$`).FindAllStringSubmatch(c.System, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^id: (\S+)$`).FindAllStringSubmatch(prompt, -1) {
 		ids = append(ids, match[1])
 	}
 	return ids
@@ -48,7 +50,8 @@ func (c Call) OpenFindings() []string {
 type Act struct {
 	// Shell runs in the checkout. If it fails, so does the agent.
 	Shell string
-	// Answer is JSON. Empty means the stage's usual answer.
+	// Answer is JSON. Empty means the stage's usual answer. In the learn
+	// stage, [$MISTAKES] stands for the ids of all that it was shown.
 	Answer  string
 	CostUSD float64
 	// Raw, if set, is printed in place of the whole reply.
@@ -159,6 +162,10 @@ func complete(act Act, call Call) Act {
 	case "review":
 		resolved, _ := json.Marshal(call.OpenFindings())
 		usual = fmt.Sprintf(`{"summary": "Looks right.", "findings": [], "resolved": %s}`, resolved)
+	case "learn":
+		usual = `{"patterns": []}`
+		ids, _ := json.Marshal(idsIn(call.Prompt))
+		act.Answer = strings.ReplaceAll(act.Answer, "[$MISTAKES]", string(ids))
 	case "implement":
 		act.Shell = cmp.Or(act.Shell, "echo feature >>feature.txt")
 	}

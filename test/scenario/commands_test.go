@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,6 +58,15 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"drop":    func(s *stage, _ *testscript.TestScript, _ []string) error { s.hosted().Events(); return nil },
 		// hub ACTION ARGS... does what only the GitHub simulator can.
 		"hub": (*stage).hub,
+		// setenv NAME PATTERN keeps the first group of a match in the last output.
+		"setenv": func(_ *stage, ts *testscript.TestScript, args []string) error {
+			match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+			if match == nil {
+				return errors.New("nothing matches")
+			}
+			ts.Setenv(args[0], match[1])
+			return nil
+		},
 		// sleep DURATION lets a clock that shows whole seconds move on.
 		"sleep": func(_ *stage, _ *testscript.TestScript, args []string) error {
 			d, err := time.ParseDuration(args[0])

@@ -117,6 +117,10 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 			base = latest().Pull.Base
 		}
 		return h.SetCheckRun(h.Branch(base), buildJob(args[1:]))
+	// copilot on|drops offers Copilot, and sets $USER_TOKEN. start opens its pull request, begin
+	// starts another session, push FILE CONTENT commits, and finish or fail ends the session.
+	case "copilot":
+		return s.copilot(ts, h, args[1:])
 	// reruns N checks how many jobs have been run again in all.
 	case "reruns":
 		if reruns := h.Reruns(); len(reruns) != number(ts, args[1]) {
@@ -162,6 +166,27 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 		return fmt.Errorf("unknown action %q", args[0])
 	}
 	return nil
+}
+
+func (s *stage) copilot(ts *testscript.TestScript, h *hub.Hub, args []string) (err error) {
+	switch args[0] {
+	case "on", "drops":
+		h.EnableCopilot(args[0] == "drops")
+		ts.Setenv("USER_TOKEN", h.PersonalToken(rig.Maintainer, nil))
+	case "assignments":
+		for _, a := range h.Assignments() {
+			fmt.Fprintf(ts.Stdout(), "assigned #%d on %s\n%s\n", a.Issue, a.Base, a.Instructions)
+		}
+	case "start":
+		_, err = h.CopilotStarts()
+	case "push":
+		branch := h.Issue(s.latestPull(ts).Number).Pull.Branch
+		_, err = h.As(hub.CopilotBot).Push(hub.Commit{Branch: branch, Message: "Work", Files: map[string]string{args[1]: multiline(args[2]) + "\n"}})
+	default:
+		event := map[string]string{"begin": "started", "finish": "finished", "fail": "finished_failure"}[args[0]]
+		err = h.CopilotSession(s.latestPull(ts).Number, "copilot_work_"+event)
+	}
+	return err
 }
 
 func printThreads(ts *testscript.TestScript, threads []hub.Thread) {

@@ -80,6 +80,10 @@ func ParseEvent(name string, data []byte) (forge.Event, error) {
 	}
 	event := read()
 	event.Sender = p.Sender.actor()
+	// Copilot ends a session by asking for a review. Neither that nor its CI names an issue.
+	if strings.HasPrefix(event.Branch, forge.CopilotBranches) && (p.Action == "review_requested" || event.Kind == forge.EventChecked) {
+		return forge.Event{Kind: forge.EventSweep, Sender: event.Sender}, nil
+	}
 	return event, nil
 }
 
