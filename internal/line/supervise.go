@@ -89,7 +89,10 @@ func (s *session) verify(ctx context.Context, d flow.Decision, step flow.Verify)
 	var result item.Verification
 	var failure error
 	t.run = func(ctx context.Context) {
-		result, failure = runner.Verify(ctx, s.request.Issue, step, rules, t.report)
+		failure = stage.Contain(func() (err error) {
+			result, err = runner.Verify(ctx, s.request.Issue, step, rules, t.report)
+			return err
+		})
 	}
 	if err := s.announce(ctx, d, config.StageVerify); err != nil {
 		return err

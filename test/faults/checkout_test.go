@@ -25,12 +25,12 @@ type checkout struct {
 func newCheckout(t *testing.T, local *rig.Local) checkout {
 	c := checkout{Local: local, t: t, agent: puppet.Start(), config: filepath.Join(t.TempDir(), "agent.yml")}
 	t.Cleanup(c.agent.Close)
-	check(t, os.WriteFile(c.config, []byte(c.agent.Config(program(t, "agent"))), 0o600))
+	check(t, os.WriteFile(c.config, []byte(c.agent.Config(tools.Build(t, "test/faults/agent"))), 0o600))
 	return c
 }
 
 func (c checkout) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(program(c.t, "andon"), append(args, c.Flag(), "--json", "--config", c.config)...)
+	cmd := exec.Command(tools.Andon(c.t), append(args, c.Flag(), "--json", "--config", c.config)...)
 	cmd.Dir, cmd.Env = c.Dir, tools.Env(c.t, "TMPDIR="+scratch)
 	return cmd
 }

@@ -8,19 +8,14 @@ package faults
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"github.com/andon/andon/test/tools"
 )
 
-// scratch holds the programs, and whatever a killed run leaves behind.
+// scratch holds whatever a killed run leaves behind.
 var scratch string
 
 var cases, failures atomic.Int64
@@ -39,29 +34,6 @@ func TestMain(m *testing.M) {
 	_ = os.RemoveAll(scratch)
 	fmt.Printf("faults: %d cases, %d failed\n", cases.Load(), failures.Load())
 	os.Exit(code)
-}
-
-// build leaves the race detector out, which would multiply the cost of every
-// case. GOFLAGS=-overlay=FILE tests a changed program.
-var build = sync.OnceValue(func() error {
-	// go test caches a result until something that the test has read changes.
-	for _, source := range []string{"cmd", "internal"} {
-		if err := filepath.WalkDir(filepath.Join(tools.Root(), source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return err
-		}
-	}
-	cmd := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", scratch, "./cmd/andon", "./test/faults/agent")
-	cmd.Dir = tools.Root()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
-	}
-	return nil
-})
-
-func program(t *testing.T, name string) string {
-	t.Helper()
-	check(t, build())
-	return filepath.Join(scratch, name)
 }
 
 // crowd runs subtests side by side. They outnumber the processors, since a case

@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 // patience only keeps a case that has hung from holding up the rest.
@@ -46,7 +47,7 @@ func newWalk(t *testing.T, h host, r route) *walk {
 			t.Error(err)
 		}
 	})
-	w.runner = rig.Runner{Site: w.site, Program: program(t, "andon"), Env: []string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8"}}
+	w.runner = rig.Runner{Site: w.site, Program: tools.Andon(t), Env: []string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8"}}
 	return w
 }
 
@@ -113,7 +114,7 @@ func (w *walk) start(t *testing.T, event rig.Event) *job {
 func (w *walk) startLeasing(t *testing.T, event rig.Event, lease time.Duration) *job {
 	t.Helper()
 	// The agent's port is an input, so that every repository has the same files.
-	config := fmt.Sprintf("INPUT_CONFIG=%slease: %s\n%s", w.agent.Config(program(t, "agent")), lease, w.route.config)
+	config := fmt.Sprintf("INPUT_CONFIG=%slease: %s\n%s", w.agent.Config(tools.Build(t, "test/faults/agent")), lease, w.route.config)
 	runner := w.runner
 	runner.Env = slices.Concat(runner.Env, []string{config})
 	prepared, err := runner.Job(event)
