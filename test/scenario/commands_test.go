@@ -51,7 +51,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 			return s.hosted().SetRole(args[0], args[1])
 		},
 		"as": (*stage).as,
-		// deliver [INPUT=VALUE...] runs the workflow for each waiting event, cron for
+		// deliver [INPUT_NAME=VALUE...] runs the workflow for each waiting event, cron for
 		// the schedule; they print each run. drop loses the waiting events.
 		"deliver": (*stage).deliver,
 		"cron":    (*stage).cron,
