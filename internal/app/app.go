@@ -68,6 +68,9 @@ type Options struct {
 	// OnRunner means that this is a workflow run: the repository is the
 	// workflow's, and what an agent needs is installed when one is due.
 	OnRunner bool
+	// Shared means that other repositories are served from the same environment,
+	// so a repository's configuration is not the operator's.
+	Shared bool
 	// Engine, if set, stands in for every engine.
 	Engine agent.Engine
 }

@@ -39,8 +39,8 @@ type program struct {
 	environ               app.Environ
 	stdin, stdout, stderr *os.File
 
-	repo, forge, configFile        string
-	local, json, dryRun, noSandbox bool
+	repo, forge, configFile, envFile string
+	local, json, dryRun, noSandbox   bool
 
 	// started tells a mistake on the command line from a command's own error.
 	started bool
@@ -109,16 +109,23 @@ Exit codes: 0 finished or waiting on someone, 1 a stage or Andon failed,
 		Example: `  andon demo
   andon new --local "Add a --json flag"
   andon approve 1 --local`,
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { p.started = true },
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			p.started = true
+			if cmd.Flags().Changed("env-file") {
+				return p.loadEnvFile()
+			}
+			return nil
+		},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.repo, "repo", "", "the repository's `URL` (default: origin)")
 	flags.StringVar(&p.forge, "forge", "", "the `kind` of forge: github, gitea or local")
 	flags.BoolVar(&p.local, "local", false, "keep issues in this checkout's .git and work on its branches")
 	flags.StringVar(&p.configFile, "config", "", "a `file` that overrides "+config.Path+" key by key")
+	flags.StringVar(&p.envFile, "env-file", "", "a `file` of NAME=value lines to add to the environment")
 	flags.BoolVar(&p.json, "json", false, "print JSON")
 	flags.BoolVar(&p.dryRun, "dry-run", false, "say what would be done next, and do nothing")
 	flags.BoolVar(&p.noSandbox, "no-sandbox", false, "run agents and checks with your own access to files and the network")
@@ -174,8 +181,8 @@ func (p *program) openWith(ctx context.Context, options app.Options) (err error)
 	if p.app, err = app.Open(ctx, options); err != nil {
 		return err
 	}
-	if p.app.Notice != "" {
-		fmt.Fprintln(p.stderr, "andon:", p.app.Notice)
+	for notice := range strings.Lines(p.app.Notice) {
+		fmt.Fprintln(p.stderr, "andon:", strings.TrimSpace(notice))
 	}
 	return nil
 }

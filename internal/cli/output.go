@@ -33,6 +33,9 @@ func (p *program) flags() string {
 	if p.configFile != "" {
 		flags = append(flags, "--config", p.configFile)
 	}
+	if p.envFile != "" {
+		flags = append(flags, "--env-file", p.envFile)
+	}
 	if p.noSandbox {
 		flags = append(flags, "--no-sandbox")
 	}

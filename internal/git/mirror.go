@@ -119,12 +119,13 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 		args = append(args, fmt.Sprintf("--force-with-lease=%s:%s", move.Ref, move.Old))
 		refspecs = append(refspecs, move.New+":"+move.Ref)
 	}
-	credential := m.remote.PushCredential
-	if credential == nil {
-		credential = m.remote.Credential
+	args = slices.Concat(args, []string{"--", m.remote.URL}, refspecs)
+	if m.remote.PushCredential == nil {
+		_, err := m.reach(ctx, m.remote.Credential, args)
+		return err
 	}
-	_, err := m.reach(ctx, credential, slices.Concat(args, []string{"--", m.remote.URL}, refspecs))
-	return err
+	_, err := m.reach(ctx, m.remote.PushCredential, args)
+	return blamePushToken(err)
 }
 
 // spareFiles refuses to update a branch that the user has checked out, where

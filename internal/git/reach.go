@@ -41,6 +41,18 @@ func unauthorized(err error) bool {
 		strings.Contains(failed.Stderr, "HTTP 401"))
 }
 
+// blamePushToken says which token is at fault, when pushes have their own.
+func blamePushToken(err error) error {
+	const name = "ANDON_PUSH_TOKEN (the push_token input)"
+	switch failed, ok := errors.AsType[*Error](err); {
+	case unauthorized(err):
+		return refusal("the forge did not accept %s; check that it is right and has not expired", name)
+	case ok && (strings.Contains(failed.Stderr, "error: 403") || strings.Contains(failed.Stderr, "/' not found")):
+		return refusal("%s may not push here; give it this repository, with the permission contents: write", name)
+	}
+	return err
+}
+
 // remoteCall has the token in the environment, so it is neither on disk nor in
 // a process listing.
 func (m *Mirror) remoteCall(args []string, token string) call {

@@ -71,9 +71,9 @@ func (h *Hub) restExchange(r *http.Request, body []byte) exchange {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		r := r.Clone(r.Context())
-		r.URL.Path, r.URL.RawPath = path, ""
+		r.URL.Path, r.URL.RawPath = path, strings.TrimPrefix(r.URL.RawPath, restRoot)
 		if rest, ok := strings.CutPrefix(path, "/repositories/"+strconv.Itoa(repoID)); ok {
-			r.URL.Path = "/repos/" + h.fullName() + rest
+			r.URL.Path, r.URL.RawPath = "/repos/"+h.fullName()+rest, ""
 		}
 		h.routes.ServeHTTP(httptest.NewRecorder(), r)
 		route := find(h.served.routes, func(route restRoute) bool { return route.pattern == r.Pattern })
