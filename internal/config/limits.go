@@ -1,0 +1,102 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// ParseWithin reads a repository's configuration for a server. Whatever reaches
+// the host, its credentials or its bill is the operator's: their value, or else
+// the default, is what a repository gets, and it can only tighten that. Any other
+// key of the operator's overrides the repository's.
+func ParseWithin(own, operator []Source) (Config, error) {
+	limit, err := Parse(operator...)
+	if err != nil {
+		return Config{}, err
+	}
+	wish, err := Parse(slices.Concat(operator, own)...)
+	if err != nil {
+		return Config{}, err
+	}
+	c, err := Parse(slices.Concat(operator, own, operator)...)
+	if err != nil {
+		return Config{}, err
+	}
+	var o overruled
+	c.Sandbox = Sandbox{
+		Enabled: o.unless("sandbox.enabled", wish.Sandbox.Enabled || !limit.Sandbox.Enabled) || wish.Sandbox.Enabled,
+		Hosts:   among(&o, "sandbox.hosts", wish.Sandbox.Hosts, limit.Sandbox.Hosts),
+		Ports:   among(&o, "sandbox.ports", wish.Sandbox.Ports, limit.Sandbox.Ports),
+		Read:    among(&o, "sandbox.read", wish.Sandbox.Read, limit.Sandbox.Read),
+		Env:     among(&o, "sandbox.env", wish.Sandbox.Env, limit.Sandbox.Env),
+	}
+	c.Setup.Env = among(&o, "setup.env", wish.Setup.Env, limit.Setup.Env)
+	c.Setup.Hosts = among(&o, "setup.hosts", wish.Setup.Hosts, limit.Setup.Hosts)
+	c.Budget = Budget{
+		IssueUSD: atMost(&o, "budget.issue_usd", wish.Budget.IssueUSD, limit.Budget.IssueUSD),
+		DayUSD:   atMost(&o, "budget.day_usd", wish.Budget.DayUSD, limit.Budget.DayUSD),
+		OpenPRs:  atMost(&o, "budget.open_prs", wish.Budget.OpenPRs, limit.Budget.OpenPRs),
+	}
+	c.DayCeilingUSD = limit.Budget.DayUSD
+	c.Verify.Timeout = atMost(&o, "verify.timeout", wish.Verify.Timeout, limit.Verify.Timeout)
+
+	o.unless("prices", maps.Equal(wish.Prices, limit.Prices))
+	o.unless("lease", wish.Lease == limit.Lease)
+	c.Prices, c.Lease, c.Project.URL = limit.Prices, limit.Lease, wish.Project.URL
+	if o.unless("project.url", wish.Project.URL == "" || wish.Project.URL == limit.Project.URL) {
+		c.Project.URL = limit.Project.URL
+	}
+
+	// Each stage is written out whole, so that none falls back on the repository's agent.
+	agent := func(stage Stage) Agent {
+		return c.AgentFor(stage).within(&o, wish.AgentFor(stage), limit.AgentFor(stage))
+	}
+	c.Agent, c.Stages = limit.Agent, Stages{
+		Triage: agent(StageTriage), Spec: agent(StageSpec), Plan: agent(StagePlan),
+		Implement: agent(StageImplement), Review: agent(StageReview), Learn: agent(StageLearn),
+	}
+	c.Overruled = o
+	return c, nil
+}
+
+func (a Agent) within(o *overruled, wish, limit Agent) Agent {
+	a.BudgetUSD = atMost(o, "agent.budget_usd", wish.BudgetUSD, limit.BudgetUSD)
+	a.Timeout = atMost(o, "agent.timeout", wish.Timeout, limit.Timeout)
+	a.MaxTurns = atMost(o, "agent.max_turns", wish.MaxTurns, limit.MaxTurns)
+	o.unless("agent.command", len(wish.Command) == 0 || slices.Equal(wish.Command, limit.Command))
+	a.Command = limit.Command
+	// These two are confined and metered alike, so a repository may choose between them.
+	metered := func(a Agent) bool { return a.Engine == EngineClaude || a.Engine == EngineCodex }
+	free := len(limit.Command) == 0 && metered(wish) && metered(limit)
+	if o.unless("agent.engine", free || wish.Engine == limit.Engine) {
+		// A model belongs to its engine.
+		a.Model = limit.Model
+	}
+	if !free || !metered(a) {
+		a.Engine = limit.Engine
+	}
+	return a
+}
+
+// overruled lists the keys whose values a repository did not get.
+type overruled []string
+
+// unless notes a key whose value is not allowed, and reports whether it did.
+func (o *overruled) unless(key string, allowed bool) bool {
+	if !allowed && !slices.Contains(*o, key) {
+		*o = append(*o, key)
+	}
+	return !allowed
+}
+
+func atMost[T cmp.Ordered](o *overruled, key string, wish, limit T) T {
+	o.unless(key, wish <= limit)
+	return min(wish, limit)
+}
+
+// among goes by exact names: a host that is named in full may be a private one,
+// which a wildcard's may not.
+func among[T comparable](o *overruled, key string, wish, limit []T) []T {
+	return slices.DeleteFunc(slices.Clone(wish), func(value T) bool { return o.unless(key, slices.Contains(limit, value)) })
+}
