@@ -131,7 +131,7 @@ func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]
 }
 
 // reportToRunner writes the step's outputs and summary. Every output is a
-// number or a word of Andon's own, so none can break out of its line.
+// number, word or path of Andon's own, so none can break out of its line.
 func (p *program) reportToRunner(results []line.Result, failure error) error {
 	var last line.Result
 	var summary, due []string
@@ -158,13 +158,24 @@ func (p *program) reportToRunner(results []line.Result, failure error) error {
 	if failure != nil {
 		summary = append(summary, "## Andon failed", text.Block(failure.Error()))
 	}
-	outputs := fmt.Sprintf("stage=%s\ndue=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\n",
-		cmp.Or(last.Stage, runnerStage(last.Left), "none"), strings.Join(due, ","), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost)
+	outputs := fmt.Sprintf("stage=%s\ndue=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\nlogs=%s\n",
+		cmp.Or(last.Stage, runnerStage(last.Left), "none"), strings.Join(due, ","), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost, p.logFolder())
 	page := cmp.Or(strings.Join(summary, "\n\n"), "Andon had nothing to do.") + "\n"
 	if p.app != nil {
 		page = p.app.Scanner.Redact(page)
 	}
 	return errors.Join(p.appendTo("GITHUB_OUTPUT", outputs), p.appendTo("GITHUB_STEP_SUMMARY", text.Cut(page, render.MaxSummary)))
+}
+
+// logFolder is what the workflow can upload, or "" if nothing was logged.
+func (p *program) logFolder() string {
+	if p.app == nil {
+		return ""
+	}
+	if issues, _ := os.ReadDir(p.app.LogRoot()); len(issues) == 0 {
+		return ""
+	}
+	return p.app.LogRoot()
 }
 
 func numberOrBlank(n int) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/lessons"
 )
 
 // Report is one period's figures, beside those of the period before.
@@ -13,10 +14,11 @@ type Report struct {
 	// States counts the items in hand, in the order of the line.
 	States []StateCount `json:"states"`
 	// Stuck has the longest wait first.
-	Stuck    []Stuck   `json:"stuck"`
-	Current  Period    `json:"current"`
-	Previous Period    `json:"previous"`
-	Patterns []Pattern `json:"patterns"`
+	Stuck    []Stuck `json:"stuck"`
+	Current  Period  `json:"current"`
+	Previous Period  `json:"previous"`
+	// Patterns are the mistakes for which a rule was adopted. Their text is untrusted.
+	Patterns []lessons.Trend `json:"patterns"`
 }
 
 // StateCount is how many items are in one state.
@@ -106,14 +108,4 @@ type Day struct {
 	Day     string  `json:"day"`
 	Merged  int     `json:"merged"`
 	CostUSD float64 `json:"cost_usd"`
-}
-
-// Pattern is a mistake for which a rule was adopted, and how often it was made
-// before and since. Key and Rule are untrusted.
-type Pattern struct {
-	Key     string    `json:"key"`
-	Rule    string    `json:"rule"`
-	Adopted time.Time `json:"adopted"`
-	Before  int       `json:"before"`
-	Since   int       `json:"since"`
 }

@@ -17,6 +17,7 @@ var issueCases = map[string]func(suite){
 	"labels are made, added and removed":    suite.editsLabels,
 	"labels ignore case":                    suite.foldsLabels,
 	"comments are made, edited and deleted": suite.editsComments,
+	"a body is replaced, open or closed":    suite.editsBody,
 	"one edit can do everything":            suite.editsAtOnce,
 	"a missing issue cannot be edited":      suite.missesIssue,
 	"candidates are labelled or new":        suite.listsCandidates,
@@ -102,6 +103,19 @@ func (s suite) editsComments() {
 	_, err := s.Forge.EditIssue(s.Context(), forge.IssueEdit{Number: number, Comment: &forge.CommentEdit{ID: first.ID, Body: "Late"}})
 	s.fails(err, forge.ErrNotFound)
 	equal(s, "comments", bodies(s.issue(number).Comments), []string{"Second"})
+}
+
+func (s suite) editsBody() {
+	number := s.open("Rewritten")
+	s.edit(forge.IssueEdit{Number: number, AddLabels: labels("kept"), Body: new(awkward)})
+	equal(s, "body", s.issue(number).Body, awkward)
+	s.edit(forge.IssueEdit{Number: number, Close: true})
+	equal(s, "body after another edit", s.issue(number).Body, awkward)
+	s.edit(forge.IssueEdit{Number: number, Body: new("Later")})
+	issue := s.issue(number)
+	equal(s, "issue", []any{issue.Title, issue.Body, issue.Labels, issue.Open}, []any{"Rewritten", "Later", []string{"kept"}, false})
+	_, err := s.Forge.EditIssue(s.Context(), forge.IssueEdit{Number: 999, Body: new("Nowhere")})
+	s.fails(err, forge.ErrNotFound)
 }
 
 func (s suite) editsAtOnce() {

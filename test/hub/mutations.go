@@ -75,6 +75,10 @@ func (v *view) mutate(name string, in *args) (string, *object, error) {
 		return on("pullRequest", "PR_", "pullRequestId", func(i *Issue) error { return h.setOpen(a, i, name == "reopenPullRequest") })
 	case "convertPullRequestToDraft", "markPullRequestReadyForReview":
 		return on("pullRequest", "PR_", "pullRequestId", func(i *Issue) error { return h.setDraft(a, i, name == "convertPullRequestToDraft") })
+	case "updateIssue":
+		return on("issue", "I_", "id", func(i *Issue) error {
+			return h.edit(a, i, in.stringOr("title", i.Title), in.stringOr("body", i.Body))
+		})
 	case "updatePullRequest":
 		return on("pullRequest", "PR_", "pullRequestId", func(i *Issue) error {
 			return h.edit(a, i, in.stringOr("title", i.Title), in.stringOr("body", i.Body))

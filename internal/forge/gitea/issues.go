@@ -43,6 +43,11 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (forge.Comm
 }
 
 func (f *Forge) editIssue(ctx context.Context, edit forge.IssueEdit) (written forge.Comment, err error) {
+	if edit.Body != nil {
+		if err := f.patchIssue(ctx, edit.Number, sdk.EditIssueOption{Body: new(fitBody(*edit.Body))}); err != nil {
+			return written, err
+		}
+	}
 	if err := f.addLabels(ctx, edit.Number, edit.AddLabels); err != nil {
 		return written, err
 	}
@@ -80,8 +85,12 @@ func (f *Forge) editIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 	if !edit.Close {
 		return written, nil
 	}
-	return written, f.do(ctx, func(c *sdk.Client) error {
-		_, _, err := c.EditIssue(f.opts.Owner, f.opts.Repo, int64(edit.Number), sdk.EditIssueOption{State: new(sdk.StateClosed)})
+	return written, f.patchIssue(ctx, edit.Number, sdk.EditIssueOption{State: new(sdk.StateClosed)})
+}
+
+func (f *Forge) patchIssue(ctx context.Context, number int, option sdk.EditIssueOption) error {
+	return f.do(ctx, func(c *sdk.Client) error {
+		_, _, err := c.EditIssue(f.opts.Owner, f.opts.Repo, int64(number), option)
 		return err
 	})
 }

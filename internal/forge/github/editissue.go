@@ -142,6 +142,11 @@ func (e *issueEdit) confirm(result editPart, names ...string) {
 func (e *issueEdit) mutation() *operation {
 	o, edit := newOperation("mutation EditIssue"), e.left
 	issue := func() string { return o.id(e.issueID) }
+	if edit.Body != nil && e.known.pulls.get(edit.Number) != "" {
+		o.add("body: updatePullRequest(input: {pullRequestId: %s, body: %s}) { clientMutationId }", issue(), o.text(fitBody(*edit.Body)))
+	} else if edit.Body != nil {
+		o.add("body: updateIssue(input: {id: %s, body: %s}) { clientMutationId }", issue(), o.text(fitBody(*edit.Body)))
+	}
 	var ids []string
 	for _, label := range edit.AddLabels {
 		ids = append(ids, o.id(e.labelIDs[label.Name]))

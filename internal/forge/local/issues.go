@@ -121,6 +121,9 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 			return fmt.Errorf("issue %d: %w", edit.Number, err)
 		}
 		now := time.Now()
+		if edit.Body != nil {
+			issue.Body = *edit.Body
+		}
 		for _, label := range edit.AddLabels {
 			issue.Labels.set(label.Name, true, f.user)
 		}
