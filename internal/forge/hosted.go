@@ -6,12 +6,28 @@ import (
 )
 
 // Credential gives the token to send now. If the forge has just turned one
-// down, that is passed as rejected, and another comes back if one can be had.
+// down, that is passed as rejected, and "" means that trying again is no use.
 type Credential func(ctx context.Context, rejected string) (string, error)
 
 // FixedToken is a credential that cannot be renewed.
 func FixedToken(token string) Credential {
-	return func(context.Context, string) (string, error) { return token, nil }
+	return func(_ context.Context, rejected string) (string, error) {
+		if rejected != "" {
+			return "", nil
+		}
+		return token, nil
+	}
+}
+
+// Use calls send with a token, and again while it is turned down and there is
+// hope. Its error is a failure to get a token.
+func (c Credential) Use(ctx context.Context, send func(token string) (turnedDown bool)) error {
+	const maxTries = 5
+	token, err := c(ctx, "")
+	for try := 1; err == nil && token != "" && send(token) && try < maxTries; try++ {
+		token, err = c(ctx, token)
+	}
+	return err
 }
 
 // ValidToken reports whether a token can go in an HTTP header.

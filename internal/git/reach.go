@@ -1,53 +1,51 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/andon/andon/internal/forge"
 )
 
 // reach runs a command that talks to the remote, and runs it again if the
-// token was turned down and there is a new one.
-func (m *Mirror) reach(ctx context.Context, credential forge.Credential, args []string) ([]byte, error) {
+// token was turned down and can be renewed.
+func (m *Mirror) reach(ctx context.Context, credential forge.Credential, args []string) (out []byte, err error) {
 	if credential == nil {
 		return m.run(ctx, m.remoteCall(args, ""))
 	}
-	token, err := credential(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	out, failure := m.run(ctx, m.remoteCall(args, token))
-	if !unauthorized(failure) {
-		return out, failure
-	}
-	switch fresh, err := credential(ctx, token); {
-	case err != nil:
-		return nil, err
-	case fresh != token:
-		return m.run(ctx, m.remoteCall(args, fresh))
-	}
-	return out, failure
+	unsent := credential.Use(ctx, func(token string) bool {
+		out, err = m.run(ctx, m.remoteCall(args, token))
+		return unauthorized(err) || hidden(err)
+	})
+	return out, cmp.Or(unsent, err)
+}
+
+func said(err error, phrases ...string) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
 }
 
 // unauthorized knows a 401 by git's wish to ask for a password.
 func unauthorized(err error) bool {
-	failed, ok := errors.AsType[*Error](err)
-	return ok && (strings.Contains(failed.Stderr, "could not read Username") || strings.Contains(failed.Stderr, "Authentication failed") ||
-		strings.Contains(failed.Stderr, "HTTP 401"))
+	return said(err, "could not read Username", "Authentication failed", "HTTP 401")
 }
+
+// hidden knows a 404, which GitHub also gives to a token that is only moments old.
+func hidden(err error) bool { return said(err, "/' not found") }
 
 // blamePushToken says which token is at fault, when pushes have their own.
 func blamePushToken(err error) error {
 	const name = "ANDON_PUSH_TOKEN (the push_token input)"
-	switch failed, ok := errors.AsType[*Error](err); {
+	switch {
 	case unauthorized(err):
 		return refusal("the forge did not accept %s; check that it is right and has not expired", name)
-	case ok && (strings.Contains(failed.Stderr, "error: 403") || strings.Contains(failed.Stderr, "/' not found")):
+	case hidden(err), said(err, "error: 403"):
 		return refusal("%s may not push here; give it this repository, with the permission contents: write", name)
 	}
 	return err

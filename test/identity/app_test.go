@@ -61,21 +61,41 @@ func TestAStageOutlivesItsToken(t *testing.T) {
 
 // Whichever of git and the API meets the dead token must get a new one.
 func TestATokenDiesBeforeEachKindOfCall(t *testing.T) {
+	for name, last := range map[string]func(hub.Call) bool{
+		"a push": func(call hub.Call) bool { return strings.HasPrefix(call.Name, "query") },
+		"a new pull request": func(call hub.Call) bool {
+			return slices.ContainsFunc(call.Refs, func(ref string) bool { return strings.HasPrefix(ref, "refs/heads/") })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := onGitHub(t)
+			var once sync.Once
+			p.hub.SetHook(func(call hub.Call) *hub.Fault {
+				if call.Done && last(call) {
+					once.Do(func() { p.hub.Revoke(p.lastToken()) })
+				}
+				return nil
+			})
+			p.andon(0, appEnv(p.app("line", mainKey())), "run", "1")
+			p.readyPull()
+			if minted, pulls := len(p.hub.Minted()), len(p.hub.Pulls()); minted != 2 || pulls != 1 {
+				t.Errorf("%d tokens and %d pull requests, not 2 and 1", minted, pulls)
+			}
+		})
+	}
+}
+
+func TestANewTokenIsSlowToReachGit(t *testing.T) {
 	p := onGitHub(t)
-	var once [2]sync.Once
 	p.hub.SetHook(func(call hub.Call) *hub.Fault {
-		switch {
-		case call.Done && call.Kind == hub.Push && len(call.Refs) > 1 && slices.ContainsFunc(call.Refs, func(ref string) bool { return strings.HasPrefix(ref, "refs/heads/") }):
-			once[0].Do(func() { p.hub.Revoke(p.lastToken()) })
-		case call.Done && call.Kind == hub.API && strings.HasPrefix(call.Name, "query"):
-			once[1].Do(func() { p.hub.Revoke(p.lastToken()) })
+		if call.Kind == hub.Fetch && p.hub.Counts().Fetches <= 2 {
+			return &hub.Fault{Status: http.StatusNotFound}
 		}
 		return nil
 	})
-	p.andon(0, appEnv(p.app("line", mainKey())), "run", "1")
-	p.readyPull()
-	if minted, pulls := len(p.hub.Minted()), len(p.hub.Pulls()); minted != 3 || pulls != 1 {
-		t.Errorf("%d tokens and %d pull requests, not 3 and 1", minted, pulls)
+	p.andon(0, appEnv(p.app("line", mainKey())), "status", "1")
+	if minted := len(p.hub.Minted()); minted != 2 {
+		t.Errorf("%d tokens, where the second should have been waited for", minted)
 	}
 }
 

@@ -14,12 +14,8 @@ import (
 	"github.com/andon/andon/internal/forge"
 )
 
-const (
-	// GitHub takes a JWT for ten minutes at most, and none from the future.
-	jwtLife, jwtBackdate = 8 * time.Minute, time.Minute
-	// renewBefore leaves a token enough life for a long push.
-	renewBefore = 10 * time.Minute
-)
+// GitHub takes a JWT for ten minutes at most, and none from the future.
+const jwtLife, jwtBackdate = 8 * time.Minute, time.Minute
 
 // AppKey is what a GitHub App proves itself with.
 type AppKey struct {
@@ -47,7 +43,7 @@ func NewApp(opts Options, key AppKey) (_ *App, err error) {
 
 func (a *App) now() time.Time { return a.api.limit.onGitHub(time.Now()) }
 
-func (a *App) sign(context.Context, string) (string, error) {
+func (a *App) sign(_ context.Context, rejected string) (string, error) {
 	now := a.now()
 	signed, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
 		Issuer: a.key.ClientID, IssuedAt: jwt.NewNumericDate(now.Add(-jwtBackdate)), ExpiresAt: jwt.NewNumericDate(now.Add(jwtLife)),
@@ -55,36 +51,11 @@ func (a *App) sign(context.Context, string) (string, error) {
 	if err != nil {
 		return "", refused("the App's private key cannot sign (%v); generate a new one in the App's settings", err)
 	}
+	if signed == rejected {
+		return "", nil
+	}
 	a.key.Issued(signed, jwtLife)
 	return signed, nil
-}
-
-// Credential gives tokens that reach one repository and no other. Each is
-// minted when it is first needed.
-func (a *App) Credential(owner, repo string) forge.Credential {
-	var current *rest.InstallationToken
-	minting := make(chan struct{}, 1)
-	return func(ctx context.Context, rejected string) (string, error) {
-		select {
-		case minting <- struct{}{}:
-			defer func() { <-minting }()
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-		if current.GetToken() == rejected && rejected != "" {
-			current = nil
-		}
-		if a.now().Add(renewBefore).Before(current.GetExpiresAt().Time) {
-			return current.GetToken(), nil
-		}
-		// While the old token lasts, a failure to renew it can wait for the next call.
-		if fresh, err := a.mintFor(ctx, owner, repo); err == nil {
-			current = fresh
-		} else if !a.now().Before(current.GetExpiresAt().Time) {
-			return "", err
-		}
-		return current.GetToken(), nil
-	}
 }
 
 // Installation is the App's installation on a repository.

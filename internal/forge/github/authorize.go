@@ -16,30 +16,30 @@ type authorizer struct {
 // credentialError is a request that was not sent, for want of a token.
 type credentialError struct{ error }
 
-func (a authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
+func (a authorizer) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	if origin(request.URL) != a.origin {
 		return http.DefaultTransport.RoundTrip(request)
 	}
-	token, err := a.credential(request.Context(), "")
-	if err != nil {
-		return nil, credentialError{err}
+	discard := func() {
+		if response != nil {
+			response.Body.Close()
+		}
 	}
-	response, err := sendWith(request, token)
-	if err != nil || response.StatusCode != http.StatusUnauthorized {
-		return response, err
+	// A request that is turned down has no effect, so even a write is simply sent again.
+	unsent := a.credential.Use(request.Context(), func(token string) bool {
+		discard()
+		if response, err = sendWith(request, token); err != nil || response.StatusCode != http.StatusUnauthorized {
+			return false
+		}
+		// A JWT is turned down if it was dated by a wrong clock.
+		a.limit.setClock(response.Header)
+		return true
+	})
+	if unsent != nil {
+		discard()
+		return nil, credentialError{unsent}
 	}
-	// A JWT is turned down if it was dated by a wrong clock.
-	a.limit.setClock(response.Header)
-	fresh, err := a.credential(request.Context(), token)
-	if err == nil && fresh == token {
-		return response, nil
-	}
-	response.Body.Close()
-	if err != nil {
-		return nil, credentialError{err}
-	}
-	// The request had no effect, so even a write is simply sent again.
-	return sendWith(request, fresh)
+	return response, err
 }
 
 func sendWith(request *http.Request, token string) (_ *http.Response, err error) {
