@@ -81,19 +81,47 @@ outputs:
 runs:
   using: composite
   steps:
-    # A step of its own, so that the build sees no secret. It uses the runner's
-    # Go, which fetches the version in go.mod, and leaves PATH to the project.
-    # It is not cached: CI on an agent's branch could write that cache.
-    - name: Build Andon
+    # No step is given a secret but the one that runs Andon.
+    - name: Download Andon
+      id: download
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" download
+    - name: Choose the cache and the upload
+      id: services
       shell: bash
       env:
-        CGO_ENABLED: "0"
-        GOTOOLCHAIN: auto
-        GOFLAGS: -trimpath -buildvcs=false
-        GOWORK: "off"
-      run: |
-        command -v go >/dev/null || { echo "::error::Andon is built with Go. Add actions/setup-go before this step."; exit 2; }
-        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/andon-bin/andon" ./cmd/andon
+        BUILD_KEY: ${{ steps.download.outputs.build_key }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        PRIVATE: ${{ github.event.repository.private }}
+        UPLOAD_LOGS: ${{ inputs.upload_logs }}
+      run: bash "$GITHUB_ACTION_PATH/action/services.sh"
+    # A runner fetches every action that is named here, whatever its `if`, and fails
+    # the job if it cannot. One in the workspace is read only when its step runs.
+    - name: Put the Action's parts in the workspace
+      id: parts
+      if: steps.services.outputs.restore || steps.services.outputs.artifact
+      shell: bash
+      run: cd "$GITHUB_WORKSPACE" && rm -rf .andon-action && cp -R "$GITHUB_ACTION_PATH/action" .andon-action
+    - name: Restore the build
+      if: steps.services.outputs.restore
+      continue-on-error: true
+      uses: ./.andon-action/cache
+      with:
+        do: restore
+        key: ${{ steps.download.outputs.build_key }}
+    - name: Build Andon
+      id: build
+      if: steps.download.outputs.build_key
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" build
+    # Before any agent has run on this machine.
+    - name: Save the build
+      if: steps.services.outputs.save && steps.build.outputs.built
+      continue-on-error: true
+      uses: ./.andon-action/cache
+      with:
+        do: save
+        key: ${{ steps.download.outputs.build_key }}
     - name: Run Andon
       id: andon
       shell: bash
@@ -117,5 +145,19 @@ runs:
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_STAGES: ${{ inputs.stages }}
+        # An App's token looks just like the job's own, which can do less.
+        ANDON_GIVEN_TOKEN: ${{ inputs.github_token != github.token }}
       # exec lets a cancelled job's signal reach Andon, which then saves the work.
       run: exec "$RUNNER_TEMP/andon-bin/andon" action
+    # A full artifact store must not fail a run that did its work.
+    - name: Upload the logs
+      if: always() && steps.services.outputs.artifact && steps.andon.outputs.logs
+      continue-on-error: true
+      uses: ./.andon-action/upload
+      with:
+        name: ${{ steps.services.outputs.artifact }}
+        path: ${{ steps.andon.outputs.logs }}
+    - name: Leave the workspace as it was
+      if: always() && steps.parts.outcome == 'success'
+      shell: bash
+      run: rm -rf "$GITHUB_WORKSPACE/.andon-action"

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -20,8 +21,8 @@ func TestActionPassesEveryInputToAndonAlone(t *testing.T) {
 		Inputs map[string]struct{ Description string }
 		Runs   struct {
 			Steps []struct {
-				ID  string
-				Env map[string]string
+				ID, Name, Run string
+				Env, With     map[string]string
 			}
 		}
 	}
@@ -33,16 +34,19 @@ func TestActionPassesEveryInputToAndonAlone(t *testing.T) {
 	if diff := cmp.Diff(declared, slices.Sorted(maps.Keys(action.Inputs))); diff != "" {
 		t.Errorf("action.yml's inputs (-want +got):\n%s", diff)
 	}
-	want, got := map[string]string{}, map[string]string{}
+	want := map[string]string{"ANDON_GIVEN_TOKEN": "${{ inputs.github_token != github.token }}"}
 	for _, name := range read {
 		want["INPUT_"+strings.ToUpper(name)] = "${{ inputs." + name + " }}"
-		if n := strings.Count(string(content), "inputs."+name+" "); n != 1 {
-			t.Errorf("action.yml uses the input %s %d times, want once", name, n)
-		}
 	}
+	var got map[string]string
 	for _, step := range action.Runs.Steps {
 		if step.ID == "andon" {
 			got = step.Env
+			continue
+		}
+		// Any other input may be a secret.
+		if rest := strings.ReplaceAll(fmt.Sprint(step), "inputs.upload_logs", ""); strings.Contains(rest, "inputs.") || strings.Contains(rest, "token") {
+			t.Errorf("the step %q is given an input or a token", step.Name)
 		}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

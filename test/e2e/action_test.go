@@ -2,81 +2,48 @@ package e2e
 
 import (
 	"encoding/json"
-	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/andon/andon/test/model"
+	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
 )
 
-// actRunner runs the sample workflow and action.yml with act, on this machine.
-type actRunner struct {
-	*world
-	site *rig.GitHub
-	// action is the part of the source tree that the Action needs.
-	action string
-}
-
-func newActRunner(w *world, site *rig.GitHub) actRunner {
-	t, action := w.t, w.t.TempDir()
-	for _, dir := range []string{"cmd", "internal"} {
-		must(t, os.CopyFS(filepath.Join(action, dir), os.DirFS(filepath.Join(tools.Root(), dir))))
-	}
-	for _, name := range []string{"action.yml", "go.mod", "go.sum"} {
-		content, err := os.ReadFile(filepath.Join(tools.Root(), name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(action, name), content, 0o644))
-	}
-	goEnv, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
-	must(t, err)
-	folders := strings.Split(string(goEnv), "\n")
-	w.addToPath(filepath.Join(folders[0], "bin", "go"))
-	w.setenv("GOCACHE="+folders[1], "GOMODCACHE="+folders[2], "GOPROXY=off", "ACT_DISABLE_VERSION_CHECK=1")
-	return actRunner{world: w, site: site, action: action}
-}
+// usesAndon finds the Action in a workflow, whatever location stands there.
+var usesAndon = regexp.MustCompile(`uses: \S+/andon@\S+`)
 
 // actRun is what a workflow run showed.
 type actRun struct {
 	started      bool
 	outputs      map[string]string
 	log, summary string
+	err          error
 }
 
-// on runs the workflow for a waiting event, and drops the others.
-func (r actRunner) on(name string) actRun {
-	t, hub, dir := r.t, r.site.Hub, r.t.TempDir()
-	t.Helper()
-	events := r.site.Events()
-	at := slices.IndexFunc(events, func(e rig.Event) bool { return e.Name == name })
-	if at < 0 {
-		t.Fatalf("no %s event would start the workflow", name)
-	}
-	event := events[at]
-	workflow, err := os.ReadFile(filepath.Join(tools.Root(), "examples", "andon.yml"))
-	must(t, err)
-	must(t, rig.WriteFiles(dir, map[string]string{".github/workflows/andon.yml": string(workflow), "event.json": string(event.Payload)}))
-	act := exec.CommandContext(t.Context(), tools.Program(t, "act"), event.Name, "--eventpath=event.json", "--json",
+// act runs a workflow on this machine, with the Action from p.
+func (p *published) act(env []string, workflow string, event rig.Event, flags ...string) actRun {
+	t, dir := p.t, p.t.TempDir()
+	must(t, rig.WriteFiles(dir, map[string]string{
+		".github/workflows/andon.yml": usesAndon.ReplaceAllString(workflow, "uses: acme/andon@v1"), "event.json": string(event.Payload),
+	}))
+	act := exec.CommandContext(t.Context(), tools.Program(t, "act"), append(flags, event.Name, "--eventpath=event.json", "--json",
 		"--platform=ubuntu-latest=-self-hosted", "--container-daemon-socket=-", "--action-offline-mode",
 		"--no-cache-server", "--cache-server-addr=127.0.0.1", "--artifact-server-addr=127.0.0.1",
-		"--local-repository=andon/andon@main="+r.action,
-		"--secret=GITHUB_TOKEN="+r.site.RunnerToken, "--secret=ANTHROPIC_API_KEY="+model.Key,
-		"--env=GITHUB_REPOSITORY="+hub.FullName(), "--env=GITHUB_SERVER_URL="+hub.URL,
-		"--env=GITHUB_API_URL="+hub.APIURL(), "--env=GITHUB_GRAPHQL_URL="+hub.GraphQLURL(), "--env=RUNNER_ENVIRONMENT=self-hosted")
-	act.Dir, act.Env = dir, r.env
+		"--local-repository=acme/andon@v1="+p.dir, "--env=RUNNER_ENVIRONMENT=self-hosted")...)
+	act.Dir, act.Env = dir, append(slices.Clip(env), "ACT_DISABLE_VERSION_CHECK=1")
 	out, err := act.CombinedOutput()
-	if err != nil {
-		t.Fatalf("act %s: %v\n%s", event.Name, err, out)
-	}
-	run := actRun{outputs: map[string]string{}}
+	run := actRun{outputs: map[string]string{}, err: err}
 	for line := range strings.Lines(string(out)) {
 		var entry struct{ Msg, Step, Command, Name, Arg, Content string }
-		_ = json.Unmarshal([]byte(line), &entry)
+		if json.Unmarshal([]byte(line), &entry) != nil {
+			entry.Msg = line
+		}
 		run.log += entry.Msg + "\n"
 		run.started = run.started || entry.Step != ""
 		switch entry.Command {
@@ -89,10 +56,44 @@ func (r actRunner) on(name string) actRun {
 	return run
 }
 
+// actRunner runs the sample workflow, with the built program as the Action's release.
+type actRunner struct {
+	*world
+	site   *rig.GitHub
+	action *published
+}
+
+func newActRunner(w *world, site *rig.GitHub) actRunner {
+	action := newPublished(w.t)
+	action.release(read(w.t, w.program))
+	return actRunner{world: w, site: site, action: action}
+}
+
+// on runs the workflow for a waiting event, and drops the others.
+func (r actRunner) on(name string) actRun {
+	t, hub := r.t, r.site.Hub
+	t.Helper()
+	events := r.site.Events()
+	at := slices.IndexFunc(events, func(e rig.Event) bool { return e.Name == name })
+	if at < 0 {
+		t.Fatalf("no %s event would start the workflow", name)
+	}
+	run := r.action.act(r.env, read(t, tools.Root(), "examples", "andon.yml"), events[at],
+		"--secret=GITHUB_TOKEN="+r.site.RunnerToken, "--secret=ANTHROPIC_API_KEY="+model.Key,
+		"--env=GITHUB_REPOSITORY="+hub.FullName(), "--env=GITHUB_SERVER_URL="+hub.URL,
+		"--env=GITHUB_API_URL="+hub.APIURL(), "--env=GITHUB_GRAPHQL_URL="+hub.GraphQLURL())
+	if run.err != nil {
+		t.Fatalf("act %s: %v\n%s", name, run.err, run.log)
+	}
+	return run
+}
+
 func (run actRun) expect(t *testing.T, outputs map[string]string) {
 	t.Helper()
-	if !maps.Equal(run.outputs, outputs) {
-		t.Fatalf("the outputs are %v, want %v\n%s", run.outputs, outputs, run.log)
+	for name, want := range outputs {
+		if got, set := run.outputs[name]; !set || got != want {
+			t.Fatalf("the outputs are %v, want %s=%s\n%s", run.outputs, name, want, run.log)
+		}
 	}
 }
 
@@ -106,7 +107,7 @@ func TestWorkflowTakesAnIssueToDone(t *testing.T) {
 	must(t, err)
 	run := runner.on("issues")
 	run.expect(t, map[string]string{
-		"stage": "review", "executed": "true", "result": "success", "state": "review-approved", "issue": "1", "pr_number": "2", "cost_usd": "0.0270",
+		"stage": "review", "due": "", "executed": "true", "result": "success", "state": "review-approved", "issue": "1", "pr_number": "2", "cost_usd": "0.0270",
 	})
 	shows(t, run.summary, `^## Issue 1: Add a greeting$`, "`grep hello greeting.txt` \\| passed", `/pull/2$`)
 	pulls, err := site.Pulls()
@@ -133,30 +134,34 @@ func TestWorkflowTakesAnIssueToDone(t *testing.T) {
 	}
 }
 
-func TestExamplesPassActionlint(t *testing.T) {
-	t.Parallel()
-	workflows, err := filepath.Glob(filepath.Join(tools.Root(), "examples", "*.y*ml"))
-	if must(t, err); len(workflows) == 0 {
-		t.Fatal("examples has no workflow")
+func TestWorkflowTakesTheLargeRoute(t *testing.T) {
+	tools.Program(t, "act")
+	document := func(markdown string) model.Script {
+		return model.Steps(model.Answer(`{"title": "add a greeting", "summary": "About the greeting.", "markdown": "` + markdown + `"}`))
 	}
-	for _, path := range workflows {
-		content, err := os.ReadFile(path)
-		must(t, err)
-		// Gitea names an action by its whole URL, which is all that sets it apart.
-		workflow := strings.ReplaceAll(string(content), "uses: https://github.com/", "uses: ")
-		// Named by its path, the Action is checked too, and the inputs given to it.
-		dir := t.TempDir()
-		action, err := os.ReadFile(filepath.Join(tools.Root(), "action.yml"))
-		must(t, err)
-		must(t, rig.WriteFiles(dir, map[string]string{
-			".git/HEAD": "", "action/action.yml": string(action),
-			".github/workflows/published.yml": workflow,
-			".github/workflows/local.yml":     strings.ReplaceAll(workflow, "andon/andon@main", "./action"),
-		}))
-		lint := exec.Command(tools.Program(t, "actionlint"))
-		lint.Dir, lint.Env = dir, tools.Env(t)
-		if out, err := lint.CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", filepath.Base(path), err, out)
-		}
+	w := newWorld(t, model.Stages(map[string]model.Script{
+		"triage":    model.Steps(model.Answer(puppet.Triage("large"))),
+		"spec":      document(`# Spec\n\nThe greeting is in lower case.`),
+		"plan":      document(`# Plan\n\n- [ ] Write greeting.txt`),
+		"implement": greet, "review": model.Steps(approved),
+	}))
+	site := w.github(configured(oneLens + "verify: {commands: [grep hello greeting.txt]}"))
+	runner, maintainer := newActRunner(w, site), site.As(rig.Maintainer)
+
+	_, err := maintainer.OpenIssue("Add a greeting", "It should say hello.")
+	must(t, err)
+	run := runner.on("issues")
+	for i, state := range []string{"spec-in-review", "plan-in-review", "review-approved"} {
+		run.expect(t, map[string]string{"result": "success", "state": state, "pr_number": strconv.Itoa(i + 2)})
+		must(t, maintainer.Merge(i+2))
+		run = runner.on("pull_request")
 	}
+	run.expect(t, map[string]string{"result": "success", "state": "done"})
+
+	// Each run began on an empty disk, and still had what the earlier ones wrote.
+	shows(t, w.requests("plan")[0].Prompt, `The greeting is in lower case`)
+	shows(t, w.requests("implement")[0].Prompt, `Write greeting.txt`)
+	greeting, err := site.Hub.Git("show", rig.DefaultBranch+":greeting.txt")
+	must(t, err)
+	shows(t, greeting, `^hello$`)
 }

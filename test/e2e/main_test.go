@@ -34,16 +34,18 @@ func newWorld(t *testing.T, script model.Script) *world {
 	claude := tools.Claude(t)
 	w := &world{t: t, program: tools.Andon(t), model: model.New(script)}
 	t.Cleanup(w.model.Close)
+	w.env = offline(t, "PATH="+filepath.Dir(claude)+":/usr/bin:/bin", "ANTHROPIC_BASE_URL="+w.model.URL)
+	return w
+}
 
-	// Whatever would leave the machine comes here instead.
+// offline is an environment in which a request that would leave the machine fails the test.
+func offline(t *testing.T, extra ...string) []string {
 	outside := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		t.Errorf("a request tried to leave for %s", r.Host)
 		reply.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(outside.Close)
-	w.env = tools.Env(t, "PATH="+filepath.Dir(claude)+":/usr/bin:/bin", "ANTHROPIC_BASE_URL="+w.model.URL,
-		"HTTP_PROXY="+outside.URL, "HTTPS_PROXY="+outside.URL, "NO_PROXY=127.0.0.1,localhost", "GIT_CONFIG_NOSYSTEM=1")
-	return w
+	return append(tools.Env(t, "HTTP_PROXY="+outside.URL, "HTTPS_PROXY="+outside.URL, "NO_PROXY=127.0.0.1,localhost", "GIT_CONFIG_NOSYSTEM=1"), extra...)
 }
 
 func (w *world) setenv(variables ...string) { w.env = append(w.env, variables...) }
