@@ -1,9 +1,10 @@
-// Run is go test with one addition: it ends by naming each test that was
-// skipped, which go test shows only among everything else under -v.
+// Run is the tests of `make test`, or with arguments go test. It ends by naming
+// each test that was skipped, which go test shows only among everything else under -v.
 package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,11 @@ type event struct {
 	Action, Package, Test, Output string
 }
 
+type tally struct {
+	counts map[string]int
+	skips  []string
+}
+
 func main() {
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "go test:", err)
@@ -22,8 +28,23 @@ func main() {
 	}
 }
 
-func run() error {
-	cmd := exec.Command("go", append([]string{"test", "-json"}, os.Args[1:]...)...)
+func run() (err error) {
+	passes := [][]string{os.Args[1:]}
+	if len(os.Args) == 1 {
+		if passes, err = wholeSuite(); err != nil {
+			return err
+		}
+	}
+	t := tally{counts: map[string]int{}}
+	for _, args := range passes {
+		err = errors.Join(err, t.goTest(args))
+	}
+	fmt.Printf("%s%d passed, %d failed, %d skipped\n", strings.Join(t.skips, ""), t.counts["pass"], t.counts["fail"], t.counts["skip"])
+	return err
+}
+
+func (t *tally) goTest(args []string) error {
+	cmd := exec.Command("go", append([]string{"test", "-json"}, args...)...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.StdoutPipe()
 	if err != nil {
@@ -32,14 +53,13 @@ func run() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	output, counts := map[string][]string{}, map[string]int{}
-	var skips []string
+	output := map[string][]string{}
 	for decoder := json.NewDecoder(out); decoder.More(); {
 		var e event
 		if err := decoder.Decode(&e); err != nil {
 			return err
 		}
-		name := path.Base(e.Package) + "." + e.Test
+		name := e.Package + "." + e.Test
 		switch {
 		case e.Test == "":
 			if e.Output != "PASS\n" && !strings.HasPrefix(e.Output, "?") {
@@ -48,11 +68,11 @@ func run() error {
 		case e.Action == "output":
 			output[name] = append(output[name], e.Output)
 		case e.Action == "pass", e.Action == "fail", e.Action == "skip":
-			counts[e.Action]++
+			t.counts[e.Action]++
 			if lines := output[name]; e.Action == "fail" {
 				fmt.Print(strings.Join(lines, ""))
 			} else if e.Action == "skip" && len(lines) > 1 {
-				skips = append(skips, fmt.Sprintf("skipped %s: %s\n", name, strings.TrimSpace(lines[len(lines)-2])))
+				t.skips = append(t.skips, fmt.Sprintf("skipped %s.%s: %s\n", path.Base(e.Package), e.Test, strings.TrimSpace(lines[len(lines)-2])))
 			}
 			delete(output, name)
 		}
@@ -61,6 +81,5 @@ func run() error {
 	for _, lines := range output {
 		fmt.Print(strings.Join(lines, ""))
 	}
-	fmt.Printf("%s%d passed, %d failed, %d skipped\n", strings.Join(skips, ""), counts["pass"], counts["fail"], counts["skip"])
 	return cmd.Wait()
 }
