@@ -1,20 +1,24 @@
 # Tools live in .tools, pinned, and are installed when first needed.
 GOLANGCI_LINT := v2.15.0
+GOVULNCHECK := v1.10.0
 LINT := .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 NPM := .tools/npm/package.json
 
-.PHONY: build test lint bench docs tools
+.PHONY: build test lint vuln bench docs tools release release-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o andon ./cmd/andon
 
 test: lint tools
-	go run ./test/run -race -timeout 30m ./...
+	go run ./test/run
 
+# The linter includes go vet.
 lint: $(LINT)
-	go vet ./...
-	$(LINT) run ./...
+	$(LINT) run --build-tags release ./...
 	go mod tidy -diff
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK) ./...
 
 bench: tools
 	go run ./test/bench
@@ -22,6 +26,19 @@ bench: tools
 docs:
 	go run ./test/gendocs
 	go test ./internal/flow -run OperatorsPage -update
+
+# make release VERSION=v1.2.3 REPOSITORY=owner/repo builds dist/ and publishes nothing.
+# The date passes over the release's own commit, so that its tag builds the same bytes.
+GITHUB_SERVER_URL ?= https://github.com
+release: export SOURCE_DATE = $(shell TZ=UTC git log -1 --date=format-local:%Y-%m-%dT%H:%M:%SZ --format=%cd -- . ':!action/release.txt')
+release:
+	@printf '%s\n' "$$VERSION $$REPOSITORY" | grep -Eqx 'v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)? [A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+' || \
+		{ echo 'usage: make release VERSION=v1.2.3 REPOSITORY=owner/repo' >&2; exit 2; }
+	PATH="$(CURDIR)/.tools/bin:$$PATH" goreleaser release --snapshot --clean --timeout 2h
+	bash action/install.sh describe "$(GITHUB_SERVER_URL)/$$REPOSITORY/releases/download/$$VERSION" dist/checksums.txt >dist/release.txt
+
+release-check: tools
+	CI=true go test -count=1 -tags release -run '^TestRelease' ./test/e2e
 
 tools: $(NPM)
 

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"runtime/debug"
+
+	"github.com/spf13/cobra"
 )
 
 // A release sets these with the linker. stampedAction is where that release's
@@ -15,3 +17,6 @@ func version() string {
 	}
 	return "(devel)"
 }
+
+// Commands is the tree of commands, to describe in man pages and not to run.
+func Commands() *cobra.Command { return new(program).root() }
