@@ -112,6 +112,9 @@ func (s Status) Moved() time.Time {
 		return time.Time{}
 	}
 	last := s.Ledger.Journal[len(s.Ledger.Journal)-1]
+	if s.Ledger.ArchivedAt.After(last.At) {
+		return s.Ledger.ArchivedAt
+	}
 	if last.Call != nil {
 		return last.At.Add(time.Duration(last.Call.Seconds * float64(time.Second)))
 	}
