@@ -18,10 +18,23 @@ import (
 )
 
 func (p *program) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var board, play bool
+	cmd := &cobra.Command{
 		Use: "demo", Short: "Run the whole line on a sample project, with a scripted agent", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return p.demo(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case play:
+				return demo.Play(p.stdin, p.stdout, p.stderr)
+			case board:
+				return p.demoBoard(cmd.Context())
+			}
+			return p.demo(cmd.Context())
+		},
 	}
+	cmd.Flags().BoolVar(&board, "board", false, "serve the board, with sample work in flight")
+	cmd.Flags().BoolVar(&play, "play", false, "be the scripted agent of the board's sample projects")
+	cmd.Flags().Lookup("play").Hidden = true
+	return cmd
 }
 
 func (p *program) demo(ctx context.Context) error {

@@ -60,10 +60,7 @@ func (a Agent) Run(ctx context.Context, task agent.Task) (agent.Result, error) {
 			Verdict: item.Ready, Route: item.Medium, Type: item.Feature, Size: "s", Summary: "A small change, but other programs will depend on the format.",
 		})
 	case config.StagePlan:
-		answer, err = json.Marshal(struct {
-			item.Authored
-			Markdown string `json:"markdown"`
-		}{item.Authored{Title: "docs(plan): add a --json flag", Summary: "One object, with the fields file, lines and words."}, plan})
+		answer, err = json.Marshal(document{item.Authored{Title: "docs(plan): add a --json flag", Summary: "One object, with the fields file, lines and words."}, plan})
 	case config.StageReview:
 		answer, err = json.Marshal(review(task, string(content)))
 	default:
@@ -132,9 +129,22 @@ func review(task agent.Task, script string) item.Review {
 			Title: "A quote in the file name makes the JSON invalid", Body: "Escape quotes and backslashes before printing the name.",
 		}}
 	case task.Lens == "bugs":
-		for _, match := range regexp.MustCompile(`(?m)^id: (\S+)$`).FindAllStringSubmatch(task.System, -1) {
-			answer.Resolved = append(answer.Resolved, match[1])
-		}
+		answer.Resolved = openFindings(task.System)
 	}
 	return answer
+}
+
+// document is the answer of the plan stage.
+type document struct {
+	item.Authored
+	Markdown string `json:"markdown"`
+}
+
+// openFindings are the ids that a reviewer's prompt lists.
+func openFindings(system string) []string {
+	var ids []string
+	for _, match := range regexp.MustCompile(`(?m)^id: (\S+)$`).FindAllStringSubmatch(system, -1) {
+		ids = append(ids, match[1])
+	}
+	return ids
 }
