@@ -31,11 +31,11 @@ func (p *program) demoBoard(ctx context.Context) error {
 		_, err := fmt.Fprintln(p.stdout, "Would serve the board on loopback, with sample projects in a temporary folder.")
 		return err
 	}
-	dir, err := os.MkdirTemp("", "andon-demo-")
+	dir, release, err := server.Scratch(os.TempDir())
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer release()
 	fmt.Fprintf(p.stderr, "%s\nPreparing the sample projects…\n", demoNotice)
 	projects := demo.Projects()
 	repos := make([]server.Repo, len(projects))
@@ -90,7 +90,12 @@ func (p *program) demoRepo(ctx context.Context, project demo.Project, dir string
 	if err := project.Create(ctx, dir, []string{self, "demo", "--play"}, p.environ); err != nil {
 		return server.Repo{}, err
 	}
-	a, err := app.Open(ctx, app.Options{Dir: dir, Forge: app.Local, Environ: p.environ, Reporter: unreported{}})
+	// A server takes its agent from its operator, and never from a repository.
+	operator, err := readConfig(filepath.Join(dir, config.Path))
+	if err != nil {
+		return server.Repo{}, err
+	}
+	a, err := app.Open(ctx, app.Options{Dir: dir, Forge: app.Local, Environ: p.environ, Overrides: []config.Source{operator}, Reporter: unreported{}})
 	if err != nil {
 		return server.Repo{}, err
 	}
