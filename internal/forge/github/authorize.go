@@ -28,6 +28,7 @@ func (a authorizer) RoundTrip(request *http.Request) (response *http.Response, e
 	// A request that is turned down has no effect, so even a write is simply sent again.
 	unsent := a.credential.Use(request.Context(), func(token string) bool {
 		discard()
+		//nolint:bodyclose // discard or the caller closes it
 		if response, err = sendWith(request, token); err != nil || response.StatusCode != http.StatusUnauthorized {
 			return false
 		}
