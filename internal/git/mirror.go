@@ -72,7 +72,7 @@ func (m *Mirror) Fetch(ctx context.Context, names ...string) (map[string]string,
 		for _, name := range names {
 			args = append(args, "+"+name+":"+fetched+name)
 		}
-		_, err := m.reach(ctx, m.remote.Credential, args)
+		err := m.reach(ctx, m.remote.Credential, args)
 		if err == nil {
 			break
 		}
@@ -121,11 +121,9 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	}
 	args = slices.Concat(args, []string{"--", m.remote.URL}, refspecs)
 	if m.remote.PushCredential == nil {
-		_, err := m.reach(ctx, m.remote.Credential, args)
-		return err
+		return m.reach(ctx, m.remote.Credential, args)
 	}
-	_, err := m.reach(ctx, m.remote.PushCredential, args)
-	return blamePushToken(err)
+	return blamePushToken(m.reach(ctx, m.remote.PushCredential, args))
 }
 
 // spareFiles refuses to update a branch that the user has checked out, where

@@ -15,15 +15,16 @@ import (
 
 // reach runs a command that talks to the remote, and runs it again if the
 // token was turned down and can be renewed.
-func (m *Mirror) reach(ctx context.Context, credential forge.Credential, args []string) (out []byte, err error) {
+func (m *Mirror) reach(ctx context.Context, credential forge.Credential, args []string) (err error) {
 	if credential == nil {
-		return m.run(ctx, m.remoteCall(args, ""))
+		_, err = m.run(ctx, m.remoteCall(args, ""))
+		return err
 	}
 	unsent := credential.Use(ctx, func(token string) bool {
-		out, err = m.run(ctx, m.remoteCall(args, token))
+		_, err = m.run(ctx, m.remoteCall(args, token))
 		return unauthorized(err) || hidden(err)
 	})
-	return out, cmp.Or(unsent, err)
+	return cmp.Or(unsent, err)
 }
 
 func said(err error, phrases ...string) bool {
