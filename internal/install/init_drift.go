@@ -1,0 +1,179 @@
+package install
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+)
+
+// Difference is one way in which a workflow no longer fits its repository.
+type Difference struct {
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+	Remedy  string `json:"remedy"`
+}
+
+const runInitAgain = "run andon init"
+
+// Drift holds Andon's workflow to the repository's configuration, CI and
+// toolchains. Its error is a fault in the configuration.
+func Drift(files fs.FS) ([]Difference, error) {
+	gitea := false
+	if found := Workflows(files); len(found) > 0 {
+		content, _ := readText(files, found[0])
+		gitea = path.Dir(found[0]) != githubWorkflows || strings.Contains(content, "uses: http")
+	}
+	p, err := readProject(files, gitea)
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.drift()
+	for _, old := range p.oldWorkflows() {
+		found = append(found, Difference{old.path, old.system + " still runs, so both would work on the same issues", switchOff})
+	}
+	return found, err
+}
+
+func (p *project) drift() ([]Difference, error) {
+	w, ok := p.installed()
+	if !ok {
+		if err := p.unreadableOwn(); err != nil {
+			return nil, err
+		}
+		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain}}, nil
+	}
+	c := &comparison{project: p, workflow: w}
+	c.compareCI()
+	c.compareToolchains()
+	for _, s := range w.andonSteps() {
+		if err := c.compareStep(s); err != nil {
+			return nil, err
+		}
+	}
+	if !isUnedited(w.content) {
+		return c.found, nil
+	}
+	fresh, err := p.render(p.complete(choicesOf(w.andonSteps()[0])))
+	if err == nil && len(c.found) == 0 && seal(w.path, fresh) != w.content {
+		c.note("it is not what init would write now", "")
+	}
+	for i := range c.found {
+		c.found[i].Remedy = runInitAgain
+	}
+	return c.found, err
+}
+
+// comparison goes by meaning, so that it holds for a workflow that a person has edited.
+type comparison struct {
+	*project
+	workflow workflow
+	found    []Difference
+}
+
+func (c *comparison) note(problem, remedy string) {
+	if d := (Difference{c.workflow.path, problem, remedy}); !slices.Contains(c.found, d) {
+		c.found = append(c.found, d)
+	}
+}
+
+func (c *comparison) compareCI() {
+	listed := c.workflow.on.Get("workflow_run").Get("workflows").Texts()
+	names := func(pattern string, w workflow) bool {
+		matches, _ := path.Match(pattern, w.title(c.gitea))
+		return matches || pattern == "**"
+	}
+	for _, pattern := range listed {
+		if !slices.ContainsFunc(c.workflows, func(w workflow) bool { return w.err != nil || names(pattern, w) }) {
+			c.note(fmt.Sprintf("workflow_run names %q, and no workflow is called that", pattern), "take it out of on.workflow_run.workflows")
+		}
+	}
+	for _, w := range c.ci() {
+		if !slices.ContainsFunc(listed, func(pattern string) bool { return names(pattern, w) }) {
+			c.note(fmt.Sprintf("the end of %q (%s) does not wake Andon, so a change can wait for the next sweep", w.title(c.gitea), w.path),
+				"add "+quoted(asPattern(w.title(c.gitea)))+" to on.workflow_run.workflows")
+		}
+	}
+}
+
+// compareToolchains passes over a step that is missing, or whose version is not
+// written out: a person may have set the toolchain up another way.
+func (c *comparison) compareToolchains() {
+	wanted := c.setupSteps()
+	for _, t := range toolchains() {
+		at := slices.IndexFunc(wanted, func(s setupStep) bool { return s.name == t.name })
+		for _, s := range c.workflow.steps {
+			if has := s.input(t.input); at >= 0 && t.isUsedBy(s) && isVersion(has) && !satisfies(has, wanted[at].version) {
+				c.note(fmt.Sprintf("it sets up %s %s, and the project names %s", t.name, has, wanted[at].version), fmt.Sprintf("set %s: %q", t.input, wanted[at].version))
+			}
+		}
+	}
+}
+
+// satisfies is false only for two plain versions, neither of which narrows the other.
+func satisfies(has, wanted string) bool {
+	has, wanted = strings.TrimSuffix(has, ".x")+".", strings.TrimSuffix(wanted, ".x")+"."
+	return strings.Trim(has+wanted, "0123456789.") != "" || strings.HasPrefix(has, wanted) || strings.HasPrefix(wanted, has)
+}
+
+func (c *comparison) compareStep(s step) error {
+	if strings.Contains(s.uses, placeholderAction) {
+		c.note("it uses "+placeholderAction+", which is a placeholder", "put the Action's real OWNER/REPO@REF there")
+	}
+	source, known := c.given(c.workflow, s)
+	if !known {
+		return nil
+	}
+	cfg, err := config.Parse(c.source, source)
+	if err != nil {
+		return err
+	}
+	// An input that is incomplete on its own wakes Andon as none would.
+	early, err := config.Parse(source)
+	if err != nil {
+		early = config.Default()
+	}
+	others := c.config.Review.Others && !c.reviewsApart()
+	remedy := "take those keys out of the config input, or set them in " + config.Path + " too"
+	if input := repeated(c.config, others); input != "" {
+		remedy = "give the step config: " + input
+	}
+	if !strings.EqualFold(early.Trigger.Label, c.config.Trigger.Label) {
+		c.note(fmt.Sprintf("trigger.label is %q in %s, but %q by the config input", c.config.Trigger.Label, config.Path, early.Trigger.Label), remedy)
+	}
+	if others && !early.Review.Others || early.Review.Others && !c.config.Review.Others {
+		c.note(fmt.Sprintf("review.others is %t in %s, but %t by the config input", c.config.Review.Others, config.Path, early.Review.Others), remedy)
+	}
+	if others && !c.workflow.onPull("opened") {
+		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")
+	}
+	chosen := choicesOf(s)
+	if chosen.usesCopilot(cfg) && !c.workflow.onPull("review_requested") {
+		c.note("the end of Copilot's work does not wake Andon", "add review_requested to on.pull_request.types, and let the job's if pass it for copilot/ branches")
+	}
+	if s.input("mode") != "resolve" && s.input("stages") == "" {
+		for _, input := range chosen.lacking(cfg, c.gitea) {
+			c.note("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
+		}
+	}
+	c.compareCondition(strings.ToLower(s.job.Get("if").Text()), cfg)
+	return nil
+}
+
+func (c *comparison) compareCondition(condition string, cfg config.Config) {
+	lacks := func(name, end string) bool {
+		return !strings.Contains(condition, "'"+strings.ToLower(strings.ReplaceAll(name, "'", "''"))+end)
+	}
+	if strings.Contains(condition, ".labels.") && lacks(cfg.Labels.Prefix, ":") {
+		c.note(fmt.Sprintf("the job's if does not know the label prefix %q", cfg.Labels.Prefix), "replace the old prefix in it")
+	}
+	if strings.Contains(condition, "label.name") && lacks(cfg.Trigger.Label, "'") {
+		c.note(fmt.Sprintf("the job's if does not know the trigger label %q", cfg.Trigger.Label), "replace the old label in it")
+	}
+	if len(cfg.Trigger.Bots) > 0 && strings.Contains(condition, "sender.type != 'bot'") {
+		c.note("the job's if keeps out the bots that trigger.bots trusts", "take github.event.sender.type != 'Bot' out of it")
+	}
+}

@@ -1,0 +1,106 @@
+package install
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+)
+
+// project is what init reads in a repository.
+type project struct {
+	files fs.FS
+	gitea bool
+	// folder holds the workflows that the forge runs.
+	folder    string
+	workflows []workflow
+	// source is the configuration file. Its Name is "" if there is none.
+	source config.Source
+	config config.Config
+}
+
+func readProject(files fs.FS, gitea bool) (*project, error) {
+	p := &project{files: files, gitea: gitea, folder: githubWorkflows}
+	if gitea {
+		// A new folder would switch off the workflows in one that comes after it.
+		p.folder = giteaWorkflows
+		for _, folder := range slices.Backward(workflowFolders()) {
+			if _, err := fs.Stat(files, folder); err == nil {
+				p.folder = folder
+			}
+		}
+	}
+	p.workflows = readWorkflows(files, p.folder)
+	content, err := readText(files, config.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.config = config.Default()
+		return p, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return p, p.configure(content)
+}
+
+func (p *project) configure(content string) (err error) {
+	p.source = config.Source{Name: config.Path, Data: []byte(content)}
+	p.config, err = config.Parse(p.source)
+	return err
+}
+
+// installed is the workflow that runs Andon on issues.
+func (p *project) installed() (workflow, bool) {
+	if all := andonWorkflows(p.workflows); len(all) > 0 && all[0].hasEvent("issues") {
+		return all[0], true
+	}
+	return workflow{}, false
+}
+
+func (p *project) ci() []workflow {
+	return slices.DeleteFunc(slices.Clone(p.workflows), func(w workflow) bool { return !w.isCI() })
+}
+
+func (p *project) ciSteps() []step {
+	var steps []step
+	for _, w := range p.ci() {
+		steps = append(steps, w.steps...)
+	}
+	return steps
+}
+
+// runner is ubuntu-latest, unless the site has its own runners and CI shows what they are called.
+func (p *project) runner(hosted bool) []string {
+	for _, s := range p.ciSteps() {
+		labels := runnerOf(s)
+		if joined := strings.ToLower(strings.Join(labels, " ")); !hosted && len(labels) > 0 && !strings.Contains(joined, "windows") && !strings.Contains(joined, "macos") {
+			return labels
+		}
+	}
+	return []string{"ubuntu-latest"}
+}
+
+// runnerOf is the labels of a step's runner, unless only a run can tell.
+func runnerOf(s step) []string {
+	if labels := s.job.Get("runs-on").Texts(); !slices.ContainsFunc(labels, isExpression) {
+		return labels
+	}
+	return nil
+}
+
+func isExpression(value string) bool { return strings.Contains(value, "${{") }
+
+// given is a step's config input; ok is false if only a run can tell what it holds.
+func (p *project) given(w workflow, s step) (source config.Source, ok bool) {
+	input := s.input("config")
+	if !strings.ContainsAny(input, ":\n") && (strings.HasSuffix(input, ".yml") || strings.HasSuffix(input, ".yaml")) {
+		content, err := readText(p.files, strings.TrimPrefix(input, "./"))
+		return config.Source{Name: input, Data: []byte(content)}, err == nil
+	}
+	return config.Source{Name: "the config input in " + w.path, Data: []byte(input)}, !isExpression(input)
+}
+
+// reviewsApart reports whether a second workflow reviews other people's pull requests.
+func (p *project) reviewsApart() bool {
+	return slices.ContainsFunc(andonWorkflows(p.workflows), func(w workflow) bool { return !w.hasEvent("issues") && w.onPull("opened") })
+}
