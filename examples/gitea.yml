@@ -1,6 +1,6 @@
-# Save as .gitea/workflows/andon.yml (on Forgejo, .forgejo/workflows/andon.yml). Add
-# the secrets ANTHROPIC_API_KEY and ANDON_TOKEN, the token of an account with write access
-# that is called andon-bot below. docs/gitea.md has its scopes, and what the runner needs.
+# This is what `andon init --forge gitea` writes as .gitea/workflows/andon.yml. ANDON_TOKEN
+# is the token of an account with write access, called andon-bot below; see docs/gitea.md.
+# ACTION_OWNER/andon@ACTION_REF is a placeholder for where the Action is published.
 name: Andon
 
 on:
@@ -13,12 +13,12 @@ on:
     types: [closed, reopened, labeled, unlabeled]
   pull_request_review:
     types: [submitted]
-  # To merge an approved change as soon as CI passes, name your CI workflow here.
+  # Your CI workflows: Andon merges or repairs a change as soon as they end.
   workflow_run:
     workflows: [CI]
     types: [completed]
-  # The sweep picks up people's pushes, and whatever a dead runner left behind. Gitea
-  # cancels a sweep that is still running when the next one is due.
+  # The sweep picks up people's pushes, and whatever a dead runner left behind. It runs
+  # 240 times a month. Gitea cancels one that is still running when the next is due.
   schedule:
     - cron: "17 */3 * * *"
   workflow_dispatch:
@@ -28,19 +28,19 @@ on:
 
 jobs:
   andon:
-    # What Andon does itself starts no runner, though the end of its CI does.
+    # What Andon's account does starts no run, though the end of its CI does.
     if: github.actor != 'andon-bot' || github.event_name == 'workflow_run'
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: https://github.com/actions/setup-go@v5
+      # Set up what your checks need here. Check out nothing, and restore no cache.
+      - uses: https://github.com/actions/setup-go@v6
         with:
-          go-version: stable
+          go-version: "stable"
           cache: false
-      # Set up your project's toolchain here if the runner lacks it. No checkout is needed.
-      - uses: https://github.com/andon/andon@main
+      - uses: https://github.com/ACTION_OWNER/andon@ACTION_REF
+        id: andon
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
-          # Gitea does not let the job's own token open a pull request.
           github_token: ${{ secrets.ANDON_TOKEN }}
           issue: ${{ github.event.inputs.issue }}

@@ -1,6 +1,7 @@
 # Save beside andon.yml to review other people's pull requests as they are opened. Put
 # `review: {others: true}` in .andon/config.yml too, so that the sweep reviews forks,
 # whose own workflow runs get no secrets.
+# ACTION_OWNER/andon@ACTION_REF is a placeholder for where the Action is published.
 name: Andon review
 
 on:
@@ -25,7 +26,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: andon/andon@main
+      - uses: ACTION_OWNER/andon@ACTION_REF
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           config: "review: {others: true}"

@@ -214,11 +214,11 @@ func (s *Setup) keepWorkflow(w workflow) (err error) {
 	s.Drift, err = s.drift()
 	own := w.andonSteps()[0]
 	if action := s.options.Action; action != "" && !strings.HasSuffix(own.uses, action) {
-		s.Drift = append(s.Drift, Difference{w.path, "it uses " + own.uses, "change that to " + action})
+		s.Drift = append(s.Drift, Difference{w.path, "it uses " + own.uses, "change that to " + action, false})
 	}
 	for _, input := range s.chosen.inputs {
 		if own.input(input.Name) == "" {
-			s.Drift = append(s.Drift, Difference{w.path, "the App needs the input " + input.Name, "give the step " + input.Name + ": " + input.Value})
+			s.Drift = append(s.Drift, Difference{w.path, "the App needs the input " + input.Name, "give the step " + input.Name + ": " + input.Value, false})
 		}
 	}
 	return err

@@ -15,6 +15,8 @@ type Difference struct {
 	Path    string `json:"path"`
 	Problem string `json:"problem"`
 	Remedy  string `json:"remedy"`
+	// Breaks means that Andon cannot work at all until it is mended.
+	Breaks bool `json:"breaks"`
 }
 
 const runInitAgain = "run andon init"
@@ -33,7 +35,7 @@ func Drift(files fs.FS) ([]Difference, error) {
 	}
 	found, err := p.drift()
 	for _, old := range p.oldWorkflows() {
-		found = append(found, Difference{old.path, old.system + " still runs, so both would work on the same issues", switchOff})
+		found = append(found, Difference{old.path, old.system + " still runs, so both would work on the same issues", switchOff, false})
 	}
 	return found, err
 }
@@ -44,7 +46,7 @@ func (p *project) drift() ([]Difference, error) {
 		if err := p.unreadableOwn(); err != nil {
 			return nil, err
 		}
-		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain}}, nil
+		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain, true}}, nil
 	}
 	c := &comparison{project: p, workflow: w}
 	c.compareCI()
@@ -74,8 +76,11 @@ type comparison struct {
 	found    []Difference
 }
 
-func (c *comparison) note(problem, remedy string) {
-	if d := (Difference{c.workflow.path, problem, remedy}); !slices.Contains(c.found, d) {
+func (c *comparison) note(problem, remedy string) { c.add(problem, remedy, false) }
+func (c *comparison) fail(problem, remedy string) { c.add(problem, remedy, true) }
+
+func (c *comparison) add(problem, remedy string, breaks bool) {
+	if d := (Difference{c.workflow.path, problem, remedy, breaks}); !slices.Contains(c.found, d) {
 		c.found = append(c.found, d)
 	}
 }
@@ -121,7 +126,7 @@ func satisfies(has, wanted string) bool {
 
 func (c *comparison) compareStep(s step) error {
 	if strings.Contains(s.uses, placeholderAction) {
-		c.note("it uses "+placeholderAction+", which is a placeholder", "put the Action's real OWNER/REPO@REF there")
+		c.fail("it uses "+placeholderAction+", which is a placeholder", "put the Action's real OWNER/REPO@REF there")
 	}
 	source, known := c.given(c.workflow, s)
 	if !known {
@@ -154,9 +159,12 @@ func (c *comparison) compareStep(s step) error {
 	if chosen.usesCopilot(cfg) && !c.workflow.onPull("review_requested") {
 		c.note("the end of Copilot's work does not wake Andon", "add review_requested to on.pull_request.types, and let the job's if pass it for copilot/ branches")
 	}
+	if branches := c.workflow.on.Get("workflow_run").Get("branches").Texts(); chosen.usesCopilot(cfg) && len(branches) > 0 && !slices.Contains(branches, "copilot/**") {
+		c.note("the end of CI on Copilot's branches does not wake Andon", "add copilot/** to on.workflow_run.branches")
+	}
 	if s.input("mode") != "resolve" && s.input("stages") == "" {
 		for _, input := range chosen.lacking(cfg, c.gitea) {
-			c.note("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
+			c.fail("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
 		}
 	}
 	c.compareCondition(strings.ToLower(s.job.Get("if").Text()), cfg)

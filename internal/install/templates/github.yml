@@ -6,7 +6,7 @@ on:
   issue_comment:
     types: [created]
   pull_request:
-    types: [<%if .Others%>opened, ready_for_review, <%end%><%if .Copilot%>review_requested, <%end%>closed, reopened, synchronize, labeled, unlabeled]
+    types: [<%if .Others%>opened, ready_for_review, <%end%>closed, reopened, synchronize, labeled, unlabeled, review_requested]
   pull_request_review:
     types: [submitted, dismissed]
 <%- if .CI%>
@@ -65,10 +65,7 @@ jobs:
         || contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action) && (
           startsWith(github.event.pull_request.head.ref, 'andon/')
           || contains(join(github.event.pull_request.labels.*.name), '<%.Prefix%>:'))
-<%- if .Copilot%>
-        || startsWith(github.event.pull_request.head.ref, 'copilot/')
-          && contains(fromJSON('["review_requested", "closed"]'), github.event.action)
-<%- end%>
+        || startsWith(github.event.pull_request.head.ref, 'copilot/') && <%if .Copilot%>(github.event.action == 'closed' || <%end%>github.event.action == 'review_requested'<%if .Copilot%>)<%end%>
 <%- if .Others%>
         || github.event_name == 'pull_request' && !github.event.pull_request.draft && github.actor != 'dependabot[bot]'
           && !startsWith(github.event.pull_request.head.ref, 'andon/')
