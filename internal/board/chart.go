@@ -1,6 +1,9 @@
 package board
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // bar is one value of a chart. The policy forbids inline styles, so bars are
 // SVG rectangles whose attributes are percentages.
@@ -33,6 +36,11 @@ func percent(value float64) string { return fmt.Sprintf("%.2f%%", value) }
 type columns struct {
 	ID, Title, Total string
 	Bars             []bar
+}
+
+// Flat reports whether there is no bar to see.
+func (c columns) Flat() bool {
+	return !slices.ContainsFunc(c.Bars, func(b bar) bool { return b.Value > 0 })
 }
 
 type column struct {

@@ -18,7 +18,7 @@ import (
 
 const (
 	// boardPace is how long an action takes while the board is watched.
-	boardPace = 2500 * time.Millisecond
+	boardPace = 3 * time.Second
 	// madeUpUSD is what the script says that each action costs.
 	madeUpUSD = 0.04
 )

@@ -116,5 +116,16 @@ func opsStories() []Story {
 		Title: "Print seconds as minutes and seconds", Body: "`clock.sh` turns 125 into 2:05.",
 		tool: "clock", input: `125\n`, want: "2:05",
 		drafts: []draft{{says: "add clock.sh", script: `awk '{ printf "%d:%02d\n", $1 / 60, $1 % 60 }'`}},
+	}, {
+		Title: "Show the slowest requests", Body: "`slowest.sh N` prints the N lines with the largest first number.",
+		tool: "slowest", input: `9 /a\n80 /b\n`, args: "1", want: "80 /b",
+		drafts: []draft{
+			{says: "add slowest.sh", script: `sort -r | head -n "$1"`},
+			{says: "sort by number", script: `sort -rn | head -n "$1"`},
+		},
+	}, {
+		Title: "Count the errors in a log", Body: "`errors.sh` prints how many lines say ERROR.",
+		tool: "errors", input: `ok\nERROR disk\n`, want: "1",
+		drafts: []draft{{says: "add errors.sh", script: `awk '/ERROR/ { n++ } END { print n + 0 }'`}},
 	}}
 }

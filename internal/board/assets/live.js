@@ -5,6 +5,9 @@
 const link = document.getElementById("link");
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
+// The elements that had an id before the patch began, wherever they are now.
+let known;
+
 function patch(node, fresh) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (node.data !== fresh.data) node.data = fresh.data;
@@ -40,9 +43,6 @@ function patch(node, fresh) {
   }
 }
 
-// The elements that had an id before the patch began, wherever they are now.
-let known;
-
 function show(page) {
   const focused = document.activeElement;
   const cards = still.matches ? [] : [...document.querySelectorAll(".lanes:not(.alone) .card")];
@@ -68,6 +68,8 @@ function connected(is) {
   link.textContent = is ? "Live" : "Connection lost. Trying again…";
 }
 
+// broken means that the stream has failed, and said nothing since.
+let broken = false;
 let fetching = false;
 let stale = false;
 
@@ -85,7 +87,7 @@ async function refresh() {
       if (!page.body.hasAttribute("data-live")) throw new Error(response.statusText);
       if (address === location.href) show(page);
       else stale = true;
-      connected(true);
+      connected(!broken);
     }
   } catch {
     connected(false);
@@ -98,10 +100,17 @@ let stream;
 // A browser allows few connections to one server, so a hidden tab gives its up.
 function listen() {
   stream?.close();
-  if (document.hidden) return;
+  if (document.hidden) {
+    broken = false;
+    return;
+  }
   const own = (stream = new EventSource("/events"));
-  own.onmessage = refresh;
+  own.onmessage = () => {
+    broken = false;
+    refresh();
+  };
   own.onerror = () => {
+    broken = true;
     connected(false);
     if (own.readyState === EventSource.CLOSED) setTimeout(() => own === stream && listen(), 5000);
   };
