@@ -143,10 +143,10 @@ func (l *lane) arrange(alone bool) {
 	order := make([]placed, len(l.Cards))
 	for i, c := range l.Cards {
 		order[i] = placed{card: c, rank: 1, at: c.Began().Unix()}
-		switch {
-		case l.Name == flow.LaneDone:
+		switch l.Name {
+		case flow.LaneDone:
 			order[i].at = -c.Moved().Unix()
-		case l.Name == flow.LaneYourTurn:
+		case flow.LaneYourTurn:
 			order[i].at = c.Moved().Unix()
 			if c.Tone() == toneStopped {
 				order[i].rank = 0

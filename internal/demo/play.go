@@ -21,6 +21,8 @@ const (
 	boardPace = 3 * time.Second
 	// madeUpUSD is what the script says that each action costs.
 	madeUpUSD = 0.04
+	// disclaimer ends triage's summary, which a terminal shows beside the cost.
+	disclaimer = " (This agent is scripted, and its costs are made up.)"
 )
 
 // call is what the command engine asks of its program.
@@ -99,11 +101,11 @@ func (p *player) triage(answered bool) item.Triage {
 	p.act("Read README.md", "Grep "+p.tool)
 	switch {
 	case len(p.questions) > 0 && !answered:
-		return item.Triage{Verdict: item.NeedsInfo, Summary: "There is too little here to reproduce it.", Questions: p.questions}
+		return item.Triage{Verdict: item.NeedsInfo, Summary: "There is too little here to reproduce it." + disclaimer, Questions: p.questions}
 	case len(p.steps) > 0:
-		return item.Triage{Verdict: item.Ready, Route: item.Medium, Type: item.Feature, Size: "s", Summary: "A new tool, with choices about how it works, so a plan comes first."}
+		return item.Triage{Verdict: item.Ready, Route: item.Medium, Type: item.Feature, Size: "s", Summary: "A new tool, with choices about how it works, so a plan comes first." + disclaimer}
 	}
-	return item.Triage{Verdict: item.Ready, Route: item.Quick, Type: item.Feature, Size: "xs", Summary: "One small tool and its test."}
+	return item.Triage{Verdict: item.Ready, Route: item.Quick, Type: item.Feature, Size: "xs", Summary: "One small tool and its test." + disclaimer}
 }
 
 func (p *player) plan() document {
