@@ -24,7 +24,7 @@ type section struct {
 
 var sections = []section{
 	{"routes", "An issue, from opened to done", routes},
-	{"local", "The quick route from a terminal", local},
+	{"size", "A small repository and a large one, through each entry", sizes},
 	{"idle", "An event that needs nothing", idle},
 	{"overhead", "The sandbox and the model proxy", overhead},
 	{"sweep", "10,000 issues, 200 of them live and none due", sweep},

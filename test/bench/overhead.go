@@ -3,12 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/andon/andon/test/model"
-	"github.com/andon/andon/test/rig"
 )
 
 // source is a file of Go that differs from every other n's, at about 45 bytes a line.
@@ -18,45 +16,6 @@ func source(n, lines int) string {
 		fmt.Fprintf(&out, "func step%dOf%d(n int) int { return n + %d }\n", line, n, line)
 	}
 	return out.String()
-}
-
-func local(b *bench) error {
-	table("`andon new --local` to a reviewed branch (triage, implement, one check, four lenses), and then `andon approve`. "+
-		"The first issue also makes Andon's mirror of the repository; the later figures are the median of 3. Files have 20 lines, 100 to a folder.",
-		"files", "first issue", "later issue", "approve", "peak memory")
-	for _, size := range []int{20, 50_000} {
-		files := map[string]string{}
-		for n := range size {
-			files[fmt.Sprintf("pkg%d/file%d.go", n/100, n)] = source(n, 20)
-		}
-		err := b.locally(oneCheck, files, func(p *project) error {
-			// A clone's objects are packed.
-			if _, err := rig.Git(p.site.GitDir(), "repack", "-adq"); err != nil {
-				return err
-			}
-			var runs, approvals []time.Duration
-			var total usage
-			for issue := 1; issue <= 4; issue++ {
-				run, err := p.andon("review-approved: ", "new", "Add a feature")
-				if err != nil {
-					return err
-				}
-				approval, err := p.andon("done: ", "approve", strconv.Itoa(issue))
-				if err != nil {
-					return err
-				}
-				runs, approvals = append(runs, run.wall), append(approvals, approval.wall)
-				total.add(run)
-				total.add(approval)
-			}
-			row(count(size), duration(runs[0]), duration(median(runs[1:])), duration(median(approvals[1:])), memory(total.peak))
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func overhead(b *bench) error {
