@@ -137,6 +137,9 @@ func Open(ctx context.Context, o Options) (*App, error) {
 		return nil, fmt.Errorf("prepare %s: %w", t.line.Dir, err)
 	}
 	mirror.SetAuthor(author)
+	if o.OnRunner {
+		mirror.StartShallow()
+	}
 	if t.clone != nil {
 		t.clone.SetAuthor(author)
 	} else if author.Key != nil && author.Email == "" {

@@ -148,21 +148,28 @@ Exit codes: 0 finished or waiting on someone, 1 a stage or Andon failed,
 
 // open sets Andon up as the flags say.
 func (p *program) open(ctx context.Context) error {
+	options, err := p.flagOptions()
+	if err != nil {
+		return err
+	}
+	return p.openWith(ctx, options)
+}
+
+// flagOptions is what the shared flags say.
+func (p *program) flagOptions() (app.Options, error) {
 	options := app.Options{Repo: p.repo, Forge: p.forge, NoSandbox: p.noSandbox}
 	if p.local {
 		if p.forge != "" && p.forge != app.Local {
-			return app.Usage(fmt.Errorf("--local and --forge %s contradict each other; give one", p.forge))
+			return options, app.Usage(fmt.Errorf("--local and --forge %s contradict each other; give one", p.forge))
 		}
 		options.Forge = app.Local
 	}
-	if p.configFile != "" {
-		source, err := readConfig(p.configFile)
-		if err != nil {
-			return err
-		}
-		options.Overrides = []config.Source{source}
+	if p.configFile == "" {
+		return options, nil
 	}
-	return p.openWith(ctx, options)
+	source, err := readConfig(p.configFile)
+	options.Overrides = []config.Source{source}
+	return options, err
 }
 
 func (p *program) openWith(ctx context.Context, options app.Options) (err error) {

@@ -198,19 +198,3 @@ func (p *program) logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(p.stderr, options))
 }
 
-// flagOptions is what the shared flags say.
-func (p *program) flagOptions() (app.Options, error) {
-	options := app.Options{Repo: p.repo, Forge: p.forge, NoSandbox: p.noSandbox}
-	if p.local {
-		if p.forge != "" && p.forge != app.Local {
-			return options, app.Usage(fmt.Errorf("--local and --forge %s contradict each other; give one", p.forge))
-		}
-		options.Forge = app.Local
-	}
-	if p.configFile == "" {
-		return options, nil
-	}
-	source, err := readConfig(p.configFile)
-	options.Overrides = []config.Source{source}
-	return options, err
-}

@@ -46,7 +46,8 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 		}
 	}
 	// What was written before the vouch is admitted whoever wrote it.
-	vouched := l.Replay().Vouch.At
+	vouch := l.Replay().Vouch
+	vouched := vouch.At
 	addComments := func(comments []forge.Comment) {
 		for _, comment := range comments {
 			_, isCommand := command(comment)
@@ -58,7 +59,10 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 			}
 		}
 	}
-	add(issue.Author)
+	// Who wrote the issue matters no more while it stands as it was accepted.
+	if issue.IsPull || vouch.Vouches != digest(issue.Title, issue.Body) {
+		add(issue.Author)
+	}
 	for _, edit := range issue.Edits {
 		add(edit.By)
 	}

@@ -21,7 +21,8 @@ import (
 // machine can share it.
 type Mirror struct {
 	Repo
-	remote forge.Remote
+	remote        forge.Remote
+	startsShallow bool
 }
 
 // OpenMirror opens the mirror in dir, making it if need be.
@@ -59,16 +60,20 @@ const (
 // Fetch brings the default branch and some refs up to date, and returns those
 // that exist by their names on the remote. A name that ends in * is a prefix.
 func (m *Mirror) Fetch(ctx context.Context, names ...string) (map[string]string, error) {
+	return m.fetch(ctx, m.depthArguments(), names)
+}
+
+func (m *Mirror) fetch(ctx context.Context, depth, names []string) (map[string]string, error) {
 	lock := flock.New(filepath.Join(m.Dir, "fetch.lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, err
 	}
 	defer lock.Close()
 	for {
-		args := []string{
-			"fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules",
+		args := slices.Concat([]string{"fetch"}, depth, []string{
+			"--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules",
 			"--no-write-fetch-head", "--no-auto-maintenance", "--", m.remote.URL, "+" + m.remote.DefaultRef + ":" + fetched + DefaultTip,
-		}
+		})
 		for _, name := range names {
 			args = append(args, "+"+name+":"+fetched+name)
 		}

@@ -20,13 +20,25 @@ type Worktree struct {
 // Checkout writes a commit's files to dir. The index file must lie outside it.
 func (m *Mirror) Checkout(ctx context.Context, commit, dir, index string) (*Worktree, error) {
 	w := &Worktree{Dir: dir, mirror: m, index: index}
-	if err := os.MkdirAll(filepath.Join(dir, ".git", "objects", "info"), 0o755); err != nil {
-		return nil, err
+	return w, w.Reset(ctx, commit)
+}
+
+// Reset makes the tracked files those of a commit, writing only the ones that
+// differ. The folder must hold nothing else, not even a .git.
+func (w *Worktree) Reset(ctx context.Context, commit string) error {
+	if err := os.MkdirAll(filepath.Join(w.Dir, ".git", "objects", "info"), 0o777); err != nil {
+		return err
 	}
 	if _, err := w.run(ctx, nil, "read-tree", "--reset", "-u", commit); err != nil {
-		return nil, err
+		return err
 	}
-	return w, w.furnish(commit)
+	return w.furnish(commit)
+}
+
+// Tracked lists the files of the commit that was checked out.
+func (w *Worktree) Tracked(ctx context.Context) ([]string, error) {
+	out, err := w.run(ctx, nil, "ls-files", "-z")
+	return splitNul(out), err
 }
 
 // Objects is the folder that a worktree's .git borrows its objects from.
@@ -67,7 +79,8 @@ func copyIfExists(from, to string) error {
 }
 
 func (w *Worktree) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	return w.mirror.run(ctx, call{args: args, stdin: stdin, dir: w.Dir, env: []string{"GIT_WORK_TREE=" + w.Dir, "GIT_INDEX_FILE=" + w.index}})
+	return w.mirror.run(ctx, call{args: args, stdin: stdin, dir: w.Dir, env: []string{"GIT_WORK_TREE=" + w.Dir, "GIT_INDEX_FILE=" + w.index,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=checkout.workers", "GIT_CONFIG_VALUE_0=0"}})
 }
 
 // Dirty lists the paths that are changed, removed, or new and not ignored. A

@@ -168,6 +168,11 @@ func (s *session) push(ctx context.Context, d flow.Decision, update store.Update
 			s.stale = s.stale || record.Entry.Handed != nil
 		}
 	}
+	for _, entry := range update.Ledger.Journal[len(d.Ledger.Journal):] {
+		if entry.Published != nil {
+			s.request.Reporter.Recorded(entry, false)
+		}
+	}
 	for _, move := range update.Branches {
 		s.seen.snapshot.Branches[move.Ref] = move.New
 		if pull := s.seen.snapshot.Pull(move.Ref, item.Past{}); pull != nil && move.New != "" {

@@ -35,7 +35,7 @@ func (l *Line) doChores(ctx context.Context, found *survey) (opened []int, err e
 			opened = append(opened, turn.Issue)
 		}
 	}
-	return opened, errors.Join(mending, learning, l.tendHealth(ctx, found), l.tendProject(ctx, found))
+	return opened, errors.Join(mending, learning, l.tendHealth(ctx, found))
 }
 
 // Turn is what came of a chore that works through an issue.

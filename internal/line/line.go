@@ -119,7 +119,6 @@ func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
 	var ended func(Result, error)
 	s.request.Reporter, ended = l.audit(request)
 	result, err := s.advance(ctx)
-	s.place(ctx, result)
 	ended(result, err)
 	return result, err
 }
@@ -131,6 +130,9 @@ func (s *session) advance(ctx context.Context) (Result, error) {
 		err = errors.Join(err, s.abandon(ctx))
 	}
 	s.holder.close()
+	for _, release := range s.releases {
+		release()
+	}
 	result := Result{Executed: s.executed, Stage: s.stage, Left: s.left, SpentUSD: s.spent, Merged: s.merged}
 	result.Status = render.NewStatus(item.Snapshot{}, flow.Decision{}, config.Config{})
 	if s.seen.runner != nil {

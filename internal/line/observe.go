@@ -31,6 +31,10 @@ func (l *Line) observe(ctx context.Context, request Request, last *store.View, l
 	}
 	// Under the lease the ledger cannot move, so the two reads need no order.
 	var early reading
+	// Nor do they for a new issue, if it turns out to have no ledger.
+	if last == nil && request.Event.Kind == forge.EventOpened {
+		last, leased = &store.View{}, true
+	}
 	if leased {
 		early = l.ask(ctx, last, []int{request.Issue})
 	}
@@ -176,7 +180,7 @@ func (l *Line) findConflicts(ctx context.Context, seen []observation) error {
 	for i := range seen {
 		s, ledger := &seen[i].snapshot, seen[i].stored.Ledger
 		tip := s.Branches[ledger.Branch(item.Implementation)]
-		if work := ledger.Replay().Work(item.Implementation); tip != "" && !s.Issue.IsPull && work.Base != s.BaseCommit {
+		if work := ledger.Replay().Work(item.Implementation); tip != "" && !s.Issue.IsPull && work.Base != s.BaseCommit && awaitsMerge(s, ledger, work) {
 			pairs, behind = append(pairs, [2]string{tip, s.BaseCommit}), append(behind, s)
 		}
 	}
@@ -185,6 +189,11 @@ func (l *Line) findConflicts(ctx context.Context, seen []observation) error {
 		s.Conflicting = conflicting[i]
 	}
 	return err
+}
+
+func awaitsMerge(s *item.Snapshot, ledger item.Ledger, work *item.Work) bool {
+	pull := s.Pull(ledger.Branch(item.Implementation), work.Past)
+	return pull == nil || pull.State == forge.PullOpen
 }
 
 // headRef is where git has the head of someone else's pull request. A fork's

@@ -179,5 +179,3 @@ func (b board) put(ctx context.Context, cards []forge.Card, lanes map[int]flow.L
 	}
 	return done, b.api.PlaceCards(ctx, b.project, cards)
 }
-
-func (s *session) place(context.Context, Result) {}

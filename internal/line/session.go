@@ -46,6 +46,9 @@ type session struct {
 	// and its own writes.
 	awaited map[string]func(forge.Issue) bool
 
+	// releases remove the checkouts that the run has kept.
+	releases []func()
+
 	executed, merged, rechecked bool
 	stage, left                 config.Stage
 	spent                       float64
@@ -116,6 +119,9 @@ func (s *session) look(ctx context.Context) error {
 
 // adopt makes an observation the session's own.
 func (s *session) adopt(ctx context.Context, view *store.View, seen observation) error {
+	if seen.runner != s.seen.runner {
+		s.releases = append(s.releases, seen.runner.Keep(s.request.Issue))
+	}
 	s.view, s.seen, s.seenAt, s.stale, s.aged = view, seen, time.Now(), false, false
 	clear(s.awaited)
 	snapshot := &s.seen.snapshot

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/render"
 	"github.com/andon/andon/internal/store"
@@ -18,6 +20,8 @@ type Tended struct {
 	Due []int
 	// Statuses are those of the issues in hand.
 	Statuses []render.Status
+	// Project corrects the project's board. It is apart, so that a slow one delays no work.
+	Project func(context.Context) error
 }
 
 // Tend does all of a sweep that belongs to no one issue, and says which are
@@ -25,7 +29,7 @@ type Tended struct {
 func (l *Line) Tend(ctx context.Context) (Tended, error) {
 	found, err := l.survey(ctx)
 	if err != nil {
-		return Tended{}, err
+		return Tended{Project: func(context.Context) error { return nil }}, err
 	}
 	var quick, slow []int
 	for _, o := range found.seen {
@@ -44,17 +48,17 @@ func (l *Line) Tend(ctx context.Context) (Tended, error) {
 	opened, chores := l.doChores(ctx, found)
 	// A ledger from a later version is told of when its issue is advanced.
 	statuses, _ := found.statuses(observation.inHand)
-	return Tended{Due: slices.Concat(quick, opened, slow), Statuses: statuses}, errors.Join(err, chores)
+	project := func(ctx context.Context) error { return l.tendProject(ctx, found) }
+	return Tended{Due: slices.Concat(quick, opened, slow), Statuses: statuses, Project: project}, errors.Join(err, chores)
 }
 
 // Sweep advances every issue that is due, as far as it can go without the
 // stages to leave. One that fails does not hold up the rest.
-func (l *Line) Sweep(ctx context.Context, leave []config.Stage) ([]Result, error) {
+func (l *Line) Sweep(ctx context.Context, leave []config.Stage) (results []Result, err error) {
 	tended, err := l.Tend(ctx)
-	if err != nil && len(tended.Due) == 0 {
-		return nil, err
-	}
-	var results []Result
+	var placing errgroup.Group
+	placing.Go(func() error { return tended.Project(ctx) })
+	defer func() { err = errors.Join(err, placing.Wait()) }()
 	for _, issue := range tended.Due {
 		result, failure := l.Advance(ctx, Request{Issue: issue, Routine: true, Leave: leave})
 		if failure != nil {

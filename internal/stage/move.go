@@ -15,6 +15,9 @@ const mergeMessage = "chore: merge the base branch\n"
 // Update merges the base into a head, or finds what conflicts.
 func (r *Runner) Update(ctx context.Context, step flow.Update) (item.Entry, error) {
 	move := &item.Move{Phase: step.Phase, Commit: step.Head, Base: step.Onto}
+	if err := r.Mirror.Deepen(ctx); err != nil {
+		return item.Entry{}, err
+	}
 	if included, err := r.Mirror.IsAncestor(ctx, step.Onto, step.Head); included || err != nil {
 		return item.Entry{Move: move}, err
 	}

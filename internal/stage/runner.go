@@ -35,6 +35,7 @@ type Runner struct {
 	// Dir keeps each issue's logs and dependency caches on this machine.
 	Dir string
 
+	spares   workspace.Spares
 	lastDiff atomic.Pointer[knownDiff]
 }
 
@@ -95,13 +96,16 @@ func cacheDir(dir string, issue int) string { return filepath.Join(dir, "cache",
 // DropCache removes the dependency caches of an issue that is finished.
 func DropCache(dir string, issue int) { workspace.Remove(cacheDir(dir, issue)) }
 
+// Keep has an issue's stages share one checkout, until release is called.
+func (r *Runner) Keep(issue int) (release func()) { return r.spares.Keep(issue) }
+
 // open makes a checkout, and the place in which programs may work on it.
 func (r *Runner) open(ctx context.Context, issue int, commit string) (*workspace.Checkout, sandbox.Place, error) {
 	cache := cacheDir(r.Dir, issue)
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return nil, sandbox.Place{}, err
 	}
-	checkout, err := workspace.Open(ctx, r.Mirror, commit)
+	checkout, err := r.spares.Open(ctx, r.Mirror, issue, commit)
 	if err != nil {
 		return nil, sandbox.Place{}, err
 	}

@@ -197,7 +197,11 @@ func (s *Store) Load(ctx context.Context, v *View, issues []int) error {
 // Restore makes a ledger's unpublished work available in the mirror. It fails
 // with item.ErrDamaged if the work cannot be had.
 func (s *Store) Restore(ctx context.Context, stored Stored) error {
-	tips, _ := stored.Ledger.Replay().Unpublished()
+	history := stored.Ledger.Replay()
+	if err := s.reachBases(ctx, history); err != nil {
+		return err
+	}
+	tips, _ := history.Unpublished()
 	missing := func() (bool, error) {
 		commits, err := s.mirror.Read(ctx, tips...)
 		return slices.ContainsFunc(commits, func(commit []byte) bool { return commit == nil }), err
@@ -214,4 +218,21 @@ func (s *Store) Restore(ctx context.Context, stored Stored) error {
 		return err
 	}
 	return errors.Join(fmt.Errorf("%w: its saved work cannot be restored", item.ErrDamaged), unpacking)
+}
+
+// reachBases deepens a shallow mirror that does not go back to where the work began.
+func (s *Store) reachBases(ctx context.Context, history item.History) error {
+	for _, phase := range item.Phases() {
+		if w := history.Work(phase); w.Base != "" && w.Merged == 0 && s.mirror.Shallow() {
+			commits, err := s.mirror.Read(ctx, w.Base, w.Parent)
+			if err != nil {
+				return err
+			}
+			// A parent that is missing is in the bundle, or on a branch that is gone.
+			if reaches, _ := s.mirror.IsAncestor(ctx, w.Base, w.Parent); commits[0] == nil || commits[1] != nil && !reaches {
+				return s.mirror.Deepen(ctx)
+			}
+		}
+	}
+	return nil
 }

@@ -33,29 +33,41 @@ type Checkout struct {
 	mirror   *git.Mirror
 	worktree *git.Worktree
 	commit   string
+	// folderMode is that of a folder that nothing has changed.
+	folderMode fs.FileMode
+	done       func()
 
 	mu sync.Mutex
 	// prepared has the time of each file that setup made or changed.
 	prepared map[string]time.Time
 }
 
-// Open checks out a commit. The folder lies outside the user's repository, so
+// open checks out a commit. The folder lies outside the user's repository, so
 // that no tool finds that one by looking upwards.
-func Open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, error) {
+func open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, error) {
 	root, err := os.MkdirTemp("", "andon-")
 	if err != nil {
 		return nil, err
 	}
 	c := &Checkout{Dir: filepath.Join(root, "work"), mirror: mirror, commit: commit}
 	if c.worktree, err = mirror.Checkout(ctx, commit, c.Dir, filepath.Join(root, "index")); err != nil {
-		c.Close()
+		c.discard()
 		return nil, fmt.Errorf("check out %.7s: %w", commit, err)
+	}
+	if info, err := os.Stat(c.Dir); err == nil {
+		c.folderMode = info.Mode()
 	}
 	return c, nil
 }
 
-// Close removes the checkout.
-func (c *Checkout) Close() { Remove(filepath.Dir(c.Dir)) }
+// Close gives the checkout up.
+func (c *Checkout) Close() { c.done() }
+
+func (c *Checkout) discard() {
+	if c != nil {
+		Remove(filepath.Dir(c.Dir))
+	}
+}
 
 // Remove deletes a folder, even if a program left parts of it read-only.
 func Remove(dir string) {

@@ -33,6 +33,12 @@ func (s *stage) hub(ts *testscript.TestScript, args []string) error {
 		h.Seed(number(ts, args[1]), func(i int) hub.Issue {
 			return hub.Issue{Title: fmt.Sprint("Old issue ", i), Author: rig.Maintainer, Open: true, CreatedAt: h.Now().Add(-time.Hour)}
 		})
+	// commits N pushes that many to the default branch.
+	case "commits":
+		for range number(ts, args[1]) {
+			_, err := h.As(rig.Maintainer).Push(hub.Commit{Files: map[string]string{"counter.txt": h.Branch(h.DefaultBranch())}})
+			ts.Check(err)
+		}
 	case "advance":
 		d, err := time.ParseDuration(args[1])
 		h.Advance(d)
