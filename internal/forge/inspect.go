@@ -1,9 +1,6 @@
 package forge
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // Inspector is a hosted forge that can say how a repository is set up. What a
 // token may not see is a *RefusedError, never an empty answer.
@@ -68,8 +65,10 @@ type Actions struct {
 	// GitHub tells its Actions from Gitea's, whose own token differs.
 	GitHub  bool
 	Enabled bool
-	// Settings is the page on which all of this is set.
-	Settings string
+	// Settings is the page on which all of this is set, and SecretsPage that
+	// for secrets. They and GitHub are known even if there is an error.
+	Settings, SecretsPage string
+	Owner                 string
 	// OpensPulls and WritesByDefault are about a workflow's own token.
 	OpensPulls, WritesByDefault bool
 	// OwnOnly allows no action of another owner, and Listed only those on a list.
@@ -80,9 +79,8 @@ type Actions struct {
 
 // Run is one run of a workflow.
 type Run struct {
-	URL string
-	// At is zero if the forge gives no time for a run that waits.
-	At time.Time
+	URL   string
+	Ended bool
 	// State is "queued", "in_progress", "success", "skipped", "failure" or another of the forge's words.
 	State string
 }

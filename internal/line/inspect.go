@@ -3,6 +3,7 @@ package line
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -85,7 +86,7 @@ func (l *Line) Discard(ctx context.Context, issue int, patience time.Duration) e
 func (l *Line) clear(ctx context.Context, view *store.View, seen observation) (err error) {
 	issue := seen.snapshot.Issue
 	if ledger := seen.stored.Ledger; ledger.Started() && !seen.stored.Archived {
-		ledger.Lease = nil
+		ledger.Lease, ledger.ArchivedAt = nil, seen.snapshot.Now
 		if _, err = l.Store.Save(ctx, view, store.Update{Ledger: ledger, Archive: true}); errors.Is(err, store.ErrStale) {
 			return err
 		}
@@ -95,9 +96,17 @@ func (l *Line) clear(ctx context.Context, view *store.View, seen observation) (e
 			err = errors.Join(err, l.Forge.EditPull(ctx, forge.PullEdit{Number: pull.Number, Close: true}))
 		}
 	}
+	// Copilot opens a pull request before Andon adopts it, on a branch of its own naming.
+	for _, closer := range issue.Closers {
+		if closer.Author.Bot && !slices.ContainsFunc(issue.Pulls, func(p forge.Pull) bool { return p.Number == closer.Number }) {
+			err = errors.Join(err, l.Forge.EditPull(ctx, forge.PullEdit{Number: closer.Number, Close: true}))
+		}
+	}
 	branches := map[string]string{}
-	for branch, commit := range view.Branches(issue.Number) {
-		branches[store.BranchRef(branch)] = commit
+	for branch, commit := range seen.snapshot.Branches {
+		if commit != "" {
+			branches[store.BranchRef(branch)] = commit
+		}
 	}
 	if err = errors.Join(err, l.Store.Remove(ctx, branches)); err == nil && seen.stored.Ledger.Started() {
 		// This only brings the label and the comment up to date, as the installation's own next run would.

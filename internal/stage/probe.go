@@ -30,8 +30,8 @@ func (r *Runner) Hires(ctx context.Context, rules string) ([]Hire, error) {
 	var hires []Hire
 	add := func(stage config.Stage, s config.Agent) {
 		s.Effort, s.MaxTurns, s.Timeout, s.BudgetUSD, s.Tools = "low", 3, probeTime, probeUSD, []string{"Read"}
-		if s.Engine == config.EngineCommand || s.Engine == config.EngineCopilot {
-			s.Model = "" // they are not told one
+		if s.Engine == config.EngineCommand {
+			s.Model = "" // it is not told one
 		}
 		at := slices.IndexFunc(hires, func(h Hire) bool { return reflect.DeepEqual(h.Settings, s) })
 		if at < 0 {
@@ -43,7 +43,7 @@ func (r *Runner) Hires(ctx context.Context, rules string) ([]Hire, error) {
 	}
 	for _, stage := range config.AgentStages() {
 		if stage != config.StageLearn || r.Config.Learn.Enabled {
-			add(stage, r.Config.AgentFor(stage))
+			add(stage, r.agentFor(stage))
 		}
 	}
 	lenses, err := r.lenses(ctx, rules)

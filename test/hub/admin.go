@@ -7,9 +7,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Administration is what the settings pages hold beyond Settings. The
@@ -30,10 +28,7 @@ type Administration struct {
 }
 
 // WorkflowRun is a run of the workflow in File. An empty Conclusion means that it is queued.
-type WorkflowRun struct {
-	File, Conclusion string
-	At               time.Time
-}
+type WorkflowRun struct{ File, Conclusion string }
 
 // Rule is a ruleset's rule for the branches that start with Prefix. Parameters is JSON.
 type Rule struct{ Prefix, Type, Parameters string }
@@ -126,18 +121,6 @@ func (p Protection) object(kind string) *object {
 	})
 }
 
-// pageOf is the part of a list that a request asks for. It links to the next.
-func pageOf[T any](h *Hub, r restRequest, all []T) []T {
-	query := r.URL.Query()
-	size, _ := strconv.Atoi(cmp.Or(query.Get("per_page"), "30"))
-	number, _ := strconv.Atoi(cmp.Or(query.Get("page"), "1"))
-	if size = min(size, 100); number*size < len(all) {
-		query.Set("page", strconv.Itoa(number+1))
-		r.reply.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, h.APIURL(), r.URL.EscapedPath(), query.Encode()))
-	}
-	return append([]T{}, all[min((number-1)*size, len(all)):min(number*size, len(all))]...)
-}
-
 func (h *Hub) getActionsPolicy(restRequest) any {
 	return map[string]any{"enabled": !h.admin.ActionsOff, "allowed_actions": cmp.Or(h.admin.AllowedActions, "all"), "sha_pinning_required": h.admin.SHAPinning}
 }
@@ -148,11 +131,11 @@ func (h *Hub) getTokenPolicy(restRequest) any {
 }
 
 func (h *Hub) secrets(r restRequest, names []string) any {
-	var all []any
+	all := []any{}
 	for _, name := range names {
 		all = append(all, map[string]any{"name": name, "created_at": h.created, "updated_at": h.created})
 	}
-	return map[string]any{"total_count": len(all), "secrets": pageOf(h, r, all)}
+	return map[string]any{"total_count": len(all), "secrets": restPage(h, r, all)}
 }
 
 // workflowPath is that of the workflow in a request, if the default branch has it.
@@ -175,16 +158,16 @@ func (h *Hub) getWorkflow(r restRequest) (json.RawMessage, error) {
 
 func (h *Hub) getWorkflowRuns(r restRequest) (json.RawMessage, error) {
 	file, err := h.workflowPath(r)
-	var runs []json.RawMessage
+	runs := []json.RawMessage{}
 	for i, run := range slices.Backward(h.admin.Runs) {
 		if run.File != path.Base(file) {
 			continue
 		}
-		url, at := h.repoAPI("actions/runs", i+1), cmp.Or(run.At, h.created)
+		url := h.repoAPI("actions/runs", i+1)
 		own := map[string]any{
 			"id": i + 1, "node_id": nodeID("WFR", i+1), "url": url, "html_url": fmt.Sprintf("%s/actions/runs/%d", h.webURL(), i+1),
 			"path": file, "display_title": "A run", "event": "issues", "head_branch": h.defaultBranch, "head_sha": h.branches[h.defaultBranch],
-			"created_at": at, "updated_at": at, "pull_requests": []any{}, "repository": h.repoJSON(h.owner), "head_repository": h.repoJSON(h.owner),
+			"created_at": h.created, "updated_at": h.created, "pull_requests": []any{}, "repository": h.repoJSON(h.owner), "head_repository": h.repoJSON(h.owner),
 			"status": "queued", "conclusion": nil,
 		}
 		if run.Conclusion != "" {
@@ -192,7 +175,7 @@ func (h *Hub) getWorkflowRuns(r restRequest) (json.RawMessage, error) {
 		}
 		runs = append(runs, filler{links: "jobs logs check_suite cancel rerun artifacts workflow", nulls: "head_commit", zeros: "run_number workflow_id"}.around(own, url))
 	}
-	return marshal(map[string]any{"total_count": len(runs), "workflow_runs": pageOf(h, r, runs)}), err
+	return marshal(map[string]any{"total_count": len(runs), "workflow_runs": restPage(h, r, runs)}), err
 }
 
 // getRules also has what Settings demands of the default branch.
@@ -210,7 +193,7 @@ func (h *Hub) getRules(r restRequest) (json.RawMessage, error) {
 		rules = append(rules, Rule{Type: "merge_queue", Parameters: `{"check_response_timeout_minutes": 60, "grouping_strategy": "ALLGREEN", "merge_method": "SQUASH",
 			"max_entries_to_build": 5, "max_entries_to_merge": 5, "min_entries_to_merge": 1, "min_entries_to_merge_wait_minutes": 5}`})
 	}
-	var found []any
+	found := []any{}
 	for _, rule := range rules {
 		if strings.HasPrefix(branch, rule.Prefix) {
 			found = append(found, struct {
@@ -220,13 +203,13 @@ func (h *Hub) getRules(r restRequest) (json.RawMessage, error) {
 			}{rule.Type, json.RawMessage(rule.Parameters), 1})
 		}
 	}
-	return marshal(pageOf(h, r, found)), nil
+	return marshal(restPage(h, r, found)), nil
 }
 
 func (h *Hub) getLabels(r restRequest) (json.RawMessage, error) {
-	var labels []json.RawMessage
+	labels := []json.RawMessage{}
 	for _, label := range h.labels {
 		labels = append(labels, h.labelJSON(label))
 	}
-	return marshal(pageOf(h, r, labels)), r.actor.mayRead("issues")
+	return marshal(restPage(h, r, labels)), r.actor.mayRead("issues")
 }

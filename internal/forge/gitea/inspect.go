@@ -117,7 +117,8 @@ func (f *Forge) seenRules(ctx context.Context, branch string) (forge.Rules, erro
 // Actions is part of forge.Inspector.
 func (f *Forge) Actions(ctx context.Context) (forge.Actions, error) {
 	repo, err := f.repository(ctx)
-	return forge.Actions{Enabled: err == nil && repo.HasActions, Settings: f.webPage("/settings")}, f.explain("read "+f.name(), err)
+	actions := forge.Actions{Enabled: err == nil && repo.HasActions, Owner: f.opts.Owner, Settings: f.webPage("/settings"), SecretsPage: f.webPage("/settings/actions/secrets")}
+	return actions, f.explain("read "+f.name(), err)
 }
 
 // Secrets has the repository's and its organization's. A person's own cannot be listed.
@@ -164,11 +165,7 @@ func (f *Forge) Runs(ctx context.Context, workflow string) ([]forge.Run, error) 
 	var runs []forge.Run
 	for _, run := range found.Runs {
 		if file, _, _ := strings.Cut(run.Path, "@"); path.Base(file) == path.Base(workflow) {
-			r := forge.Run{URL: run.HTMLURL, State: cmp.Or(run.Conclusion, run.Status)}
-			if run.StartedAt.Unix() > 0 {
-				r.At = run.StartedAt
-			}
-			runs = append(runs, r)
+			runs = append(runs, forge.Run{URL: run.HTMLURL, Ended: run.Status == "completed", State: cmp.Or(run.Conclusion, run.Status)})
 		}
 	}
 	return runs, f.forOwners("the runs of workflows", err)

@@ -31,20 +31,6 @@ func readOne[T any](ctx context.Context, f *Forge, send func() (T, *rest.Respons
 	return value, err
 }
 
-// readPages gives each page of a REST list.
-func readPages[T any](ctx context.Context, f *Forge, send func(*rest.ListOptions) (T, *rest.Response, error)) (pages []T, err error) {
-	for options := (rest.ListOptions{Page: 1, PerPage: 100}); options.Page != 0 && err == nil; {
-		err = f.read(ctx, func() (*rest.Response, error) {
-			page, response, err := send(&options)
-			if err == nil {
-				pages, options.Page = append(pages, page), response.NextPage
-			}
-			return response, err
-		})
-	}
-	return pages, err
-}
-
 // forAdmins explains the failure of a read that GitHub keeps to administrators.
 func (f *Forge) forAdmins(what string, err error) error {
 	if answered(err, http.StatusForbidden) || answered(err, http.StatusNotFound) {
@@ -95,10 +81,10 @@ func (f *Forge) May(ctx context.Context, ability forge.Ability) error {
 	return f.explain("write "+string(ability), permission, err)
 }
 
-// Actions is part of forge.Inspector. With an error, Settings is still set.
+// Actions is part of forge.Inspector.
 func (f *Forge) Actions(ctx context.Context) (forge.Actions, error) {
 	const what = "the settings of Actions"
-	actions := forge.Actions{GitHub: true, Settings: f.webPage("/settings/actions")}
+	actions := forge.Actions{GitHub: true, Owner: f.opts.Owner, Settings: f.webPage("/settings/actions"), SecretsPage: f.webPage("/settings/secrets/actions")}
 	policy, err := readOne(ctx, f, func() (*rest.ActionsPermissionsRepository, *rest.Response, error) {
 		return f.client.Repositories.GetActionsPermissions(ctx, f.opts.Owner, f.opts.Repo)
 	})
@@ -116,24 +102,23 @@ func (f *Forge) Actions(ctx context.Context) (forge.Actions, error) {
 }
 
 // Secrets has the repository's, and those that its organization shares with it.
-func (f *Forge) Secrets(ctx context.Context) ([]string, error) {
-	own, err := readPages(ctx, f, func(page *rest.ListOptions) (*rest.Secrets, *rest.Response, error) {
-		return f.client.Actions.ListRepoSecrets(ctx, f.opts.Owner, f.opts.Repo, page)
-	})
-	if err != nil {
-		return nil, f.forAdmins("the names of secrets", err)
-	}
-	shared, err := readPages(ctx, f, func(page *rest.ListOptions) (*rest.Secrets, *rest.Response, error) {
-		return f.client.Actions.ListRepoOrgSecrets(ctx, f.opts.Owner, f.opts.Repo, page)
-	})
-	if answered(err, http.StatusUnprocessableEntity) { // a person's repository
-		err = nil
-	}
-	var names []string
-	for _, page := range append(own, shared...) {
-		for _, secret := range page.Secrets {
+func (f *Forge) Secrets(ctx context.Context) (names []string, _ error) {
+	add := func(list func(context.Context, string, string, *rest.ListOptions) (*rest.Secrets, *rest.Response, error)) error {
+		secrets, err := allPages(ctx, f, func(page *rest.ListOptions) ([]*rest.Secret, *rest.Response, error) {
+			found, response, err := list(ctx, f.opts.Owner, f.opts.Repo, page)
+			return found.GetSecrets(), response, err
+		})
+		for _, secret := range secrets {
 			names = append(names, secret.Name)
 		}
+		return err
+	}
+	if err := add(f.client.Actions.ListRepoSecrets); err != nil {
+		return nil, f.forAdmins("the names of secrets", err)
+	}
+	err := add(f.client.Actions.ListRepoOrgSecrets)
+	if answered(err, http.StatusUnprocessableEntity) { // a person's repository
+		return names, nil
 	}
 	return names, f.forAdmins("the names of an organization's secrets", err)
 }
@@ -165,21 +150,19 @@ func (f *Forge) Runs(ctx context.Context, workflow string) ([]forge.Run, error) 
 	}
 	var runs []forge.Run
 	for _, run := range found.WorkflowRuns {
-		runs = append(runs, forge.Run{URL: run.GetHTMLURL(), At: run.GetCreatedAt().Time, State: cmp.Or(run.GetConclusion(), run.GetStatus())})
+		runs = append(runs, forge.Run{URL: run.GetHTMLURL(), Ended: run.GetStatus() == "completed", State: cmp.Or(run.GetConclusion(), run.GetStatus())})
 	}
 	return runs, nil
 }
 
 // Labels is part of forge.LabelKeeper.
 func (f *Forge) Labels(ctx context.Context) ([]string, error) {
-	pages, err := readPages(ctx, f, func(page *rest.ListOptions) ([]*rest.Label, *rest.Response, error) {
+	labels, err := allPages(ctx, f, func(page *rest.ListOptions) ([]*rest.Label, *rest.Response, error) {
 		return f.client.Issues.ListLabels(ctx, f.opts.Owner, f.opts.Repo, page)
 	})
 	var names []string
-	for _, page := range pages {
-		for _, label := range page {
-			names = append(names, label.GetName())
-		}
+	for _, label := range labels {
+		names = append(names, label.GetName())
 	}
 	return names, f.explain("list the labels of "+f.name(), readsIssues, err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -20,8 +19,9 @@ func (f *Forge) Rules(ctx context.Context, branch string) (forge.Rules, error) {
 	if err != nil {
 		return rules, f.explain("read the protection of "+branch, readsMetadata, err)
 	}
-	pages, err := readPages(ctx, f, func(page *rest.ListOptions) (*rest.BranchRules, *rest.Response, error) {
-		return f.client.Repositories.ListRulesForBranch(ctx, f.opts.Owner, f.opts.Repo, url.PathEscape(branch), page)
+	pages, err := allPages(ctx, f, func(page *rest.ListOptions) ([]*rest.BranchRules, *rest.Response, error) {
+		sets, response, err := f.client.Repositories.ListRulesForBranch(ctx, f.opts.Owner, f.opts.Repo, branch, page)
+		return []*rest.BranchRules{sets}, response, err
 	})
 	// A private repository on the free plan can have none.
 	if answered(err, http.StatusForbidden, "Upgrade to GitHub") {
