@@ -2,9 +2,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -42,6 +44,12 @@ type Task struct {
 	Progress func(Progress)
 	// Log receives a readable account of the call, in whole lines.
 	Log io.Writer
+}
+
+// Dir is the checkout as a program names it, with no link on the way.
+func (t Task) Dir() string {
+	dir, _ := filepath.EvalSymlinks(t.Place.Dir)
+	return cmp.Or(dir, t.Place.Dir)
 }
 
 // Progress is a moment in a running call.

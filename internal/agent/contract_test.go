@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/agent/claude"
+	"github.com/andon/andon/internal/agent/codex"
 	"github.com/andon/andon/internal/agent/command"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/proxy"
@@ -37,11 +39,11 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	os.Exit(m.Run())
+	os.Exit(model.Isolated(m.Run))
 }
 
 // agentLoop is a small agent for the command engine, so that one script can
-// drive both engines. Like Claude Code it runs Bash and gives StructuredOutput.
+// drive every engine. Like Claude Code it runs Bash and gives StructuredOutput.
 func agentLoop() error {
 	var in struct{ System, Prompt string }
 	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
@@ -91,6 +93,7 @@ type rig struct {
 	engine agent.Engine
 	model  *model.Server
 	task   agent.Task
+	login  model.Login
 
 	log      strings.Builder
 	progress []agent.Progress
@@ -98,8 +101,10 @@ type rig struct {
 
 // setup says how a rig differs from the usual.
 type setup struct {
-	// env replaces the API key.
-	env        []string
+	// login defaults to Anthropic's API key.
+	login model.Login
+	// env replaces the login, and more is added to it.
+	env, more  []string
 	unconfined bool
 }
 
@@ -108,19 +113,23 @@ type maker func(*testing.T, model.Script, setup) *rig
 func newRig(t *testing.T, script model.Script, s setup, argv string, engine func(*sandbox.Sandbox, *proxy.Proxy) agent.Engine) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, model: model.New(script)}
+	r := &rig{T: t, model: model.New(script), login: cmp.Or(s.login, model.Anthropic)}
 	t.Cleanup(r.model.Close)
+	logins := t.TempDir()
 	if s.env == nil {
-		s.env = r.model.Env()
+		var err error
+		if s.env, err = r.model.Login(r.login, logins); err != nil {
+			t.Fatal(err)
+		}
 	}
 	// Even outside the sandbox, a request for any other host ends at the model server.
-	env := tools.Env(t, append(s.env, "ANTHROPIC_BASE_URL="+r.model.URL, "HTTPS_PROXY="+r.model.URL, "HTTP_PROXY="+r.model.URL)...)
+	env := tools.Env(t, slices.Concat(s.env, s.more, []string{"ANTHROPIC_BASE_URL=" + r.model.URL, "HTTPS_PROXY=" + r.model.URL, "HTTP_PROXY=" + r.model.URL})...)
 	p, err := proxy.FromEnv(env, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// No setting may hand the agent a real credential, so every test asks for them.
-	box := sandbox.New(config.Sandbox{Enabled: !s.unconfined, Env: []string{proxy.VarAPIKey, proxy.VarOAuth, proxy.VarAuthToken}}, env)
+	box := sandbox.New(config.Sandbox{Enabled: !s.unconfined, Env: config.ModelCredentials()}, env)
 	if err := box.Check(t.Context()); err != nil {
 		tools.Missing(t, fmt.Sprintf("a working sandbox (%v)", err))
 	}
@@ -128,7 +137,7 @@ func newRig(t *testing.T, script model.Script, s setup, argv string, engine func
 	r.task = agent.Task{
 		Stage: config.StageImplement, System: "Be brief.", Prompt: "Stage: implement\nDo it.", Edit: true,
 		Schema:   json.RawMessage(`{"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`),
-		Settings: config.Agent{Command: []string{argv}, Model: "sonnet", MaxTurns: 20, BudgetUSD: 1},
+		Settings: config.Agent{Command: []string{argv}, Provider: r.login.Provider(), Model: "claude-sonnet-5-5", MaxTurns: 20, BudgetUSD: 1},
 		Place:    sandbox.Place{Dir: t.TempDir(), Cache: t.TempDir()},
 		Progress: func(p agent.Progress) { r.progress = append(r.progress, p) },
 		Log:      &r.log,
@@ -139,6 +148,22 @@ func newRig(t *testing.T, script model.Script, s setup, argv string, engine func
 func withClaude(t *testing.T, script model.Script, s setup) *rig {
 	t.Helper()
 	return newRig(t, script, s, tools.Claude(t), func(box *sandbox.Sandbox, p *proxy.Proxy) agent.Engine { return claude.New(box, p) })
+}
+
+func withCodex(t *testing.T, script model.Script, s setup) *rig {
+	t.Helper()
+	s.login = model.OpenAI
+	r := newRig(t, script, s, tools.Codex(t), func(box *sandbox.Sandbox, p *proxy.Proxy) agent.Engine { return codex.New(box, p) })
+	r.task.Settings.Model = "gpt-6.1-sol"
+	return r
+}
+
+func claudeOn(login model.Login) maker {
+	return func(t *testing.T, script model.Script, s setup) *rig {
+		t.Helper()
+		s.login = login
+		return withClaude(t, script, s)
+	}
 }
 
 func withCommand(t *testing.T, script model.Script, s setup) *rig {
@@ -156,7 +181,7 @@ const theAnswer = `{"n":1}`
 
 func answer() model.Reply { return model.Answer(theAnswer) }
 
-// replyUSD is the price of the scripted model's usual reply from Sonnet.
+// replyUSD is the price of the scripted model's usual reply, from Sonnet or Sol.
 const replyUSD = 0.003
 
 func (r *rig) succeed() agent.Result {
@@ -219,39 +244,64 @@ func running(text string) bool {
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	for engine, with := range map[string]maker{"claude": withClaude, "command": withCommand} {
-		for name, test := range map[string]func(*testing.T, maker){
-			"works and reports":          worksAndReports,
-			"hides the key":              hides(proxy.VarAPIKey, model.Key),
-			"hides the token":            hides(proxy.VarOAuth, model.OAuthToken),
-			"hides a gateway's token":    hides(proxy.VarAuthToken, model.AuthToken),
-			"runs without the sandbox":   runsUnconfined,
-			"reads only":                 readsOnly,
-			"refuses prose":              refusesProse,
-			"is cut off at the budget":   isCutOff,
-			"keeps an answer that cost":  keepsDearAnswer,
-			"pauses at a usage limit":    pausesAtLimit,
-			"fails at once on a bad key": failsOnBadKey,
-			"names an unknown model":     namesUnknownModel,
-			"leaves no process":          leavesNoProcess,
-			"runs in parallel":           runsInParallel,
-		} {
-			t.Run(engine+"/"+name, func(t *testing.T) { test(t, with) })
+	type suite map[string]func(*testing.T, maker)
+	run := func(name string, with maker, suites ...suite) {
+		for _, tests := range suites {
+			for what, test := range tests {
+				t.Run(name+"/"+what, func(t *testing.T) { test(t, with) })
+			}
 		}
+	}
+	provider := suite{
+		"works and reports":          worksAndReports,
+		"is cut off at the budget":   isCutOff,
+		"pauses at a usage limit":    pausesAtLimit,
+		"fails at once on a bad key": failsOnBadKey,
+		"names an unknown model":     namesUnknownModel,
+	}
+	// These do not depend on who serves the model.
+	engine := suite{
+		"runs without the sandbox":  runsUnconfined,
+		"reads only":                readsOnly,
+		"refuses prose":             refusesProse,
+		"keeps an answer that cost": keepsDearAnswer,
+		"leaves no process":         leavesNoProcess,
+		"runs in parallel":          runsInParallel,
+	}
+	tokens := suite{
+		"hides the token":         hides(proxy.VarOAuth, model.OAuthToken),
+		"hides a gateway's token": hides(proxy.VarAuthToken, model.AuthToken),
+	}
+	run("claude", withClaude, provider, engine, tokens)
+	run("claude on bedrock", claudeOn(model.AWSKeys), provider)
+	run("claude on vertex", claudeOn(model.GoogleFederation), provider)
+	run("claude on foundry", claudeOn(model.AzureClient), provider)
+	run("codex", withCodex, provider, engine)
+	run("command", withCommand, provider, engine, tokens)
+}
+
+// look prints each credential that a process in the sandbox holds. Every made-up one says so.
+const look = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' | grep -iE 'made.?up|placeholder' | grep -v grep`
+
+func (r *rig) wantNoSecretSeen() {
+	r.Helper()
+	if seen := r.lastRequest().Last().Text; strings.Contains(seen, "made-up") || !strings.Contains(seen, "andon-placeholder-") {
+		r.Errorf("the agent saw:\n%s", seen)
 	}
 }
 
 func worksAndReports(t *testing.T, with maker) {
-	r := with(t, model.Steps(model.Bash("echo made > new.txt"), answer()), setup{})
+	r := with(t, model.Steps(model.Bash("echo made > new.txt"), model.Bash(look), answer()), setup{})
 	if err := r.engine.Check(t.Context(), r.task.Settings); err != nil {
 		t.Fatal(err)
 	}
-	r.wantCost(r.succeed(), 2*replyUSD)
-	if sent := r.lastRequest(); r.file("new.txt") != "made\n" || sent.Prompt != r.task.Prompt || !strings.HasSuffix(sent.System, r.task.System) {
+	r.wantCost(r.succeed(), 3*replyUSD)
+	r.wantNoSecretSeen()
+	if sent := r.lastRequest(); sent.Provider != r.login.Provider() || r.file("new.txt") != "made\n" || sent.Prompt != r.task.Prompt || !strings.HasSuffix(sent.System, r.task.System) {
 		t.Errorf("file %q, prompt %q, system %q", r.file("new.txt"), sent.Prompt, sent.System)
 	}
 	const doing = "Bash echo made > new.txt"
-	if !slices.ContainsFunc(r.progress, func(p agent.Progress) bool { return p.Doing == doing && p.CostUSD > 0 }) || r.progress[len(r.progress)-1].CostUSD != 2*replyUSD {
+	if !slices.ContainsFunc(r.progress, func(p agent.Progress) bool { return p.Doing == doing }) || r.progress[len(r.progress)-1].CostUSD < 2.9*replyUSD {
 		t.Errorf("progress: %v", r.progress)
 	}
 	if log := r.log.String(); !strings.Contains(log, doing+"\n") || !strings.HasSuffix(log, theAnswer+"\n") {
@@ -261,26 +311,23 @@ func worksAndReports(t *testing.T, with maker) {
 
 func hides(variable, secret string) func(*testing.T, maker) {
 	return func(t *testing.T, with maker) {
-		look := model.Bash(`env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' | grep -E 'made-up|placeholder'`)
-		r := with(t, model.Steps(look, answer()), setup{env: []string{variable + "=" + secret}})
+		r := with(t, model.Steps(model.Bash(look), answer()), setup{env: []string{variable + "=" + secret}})
 		r.succeed()
-		if seen := r.lastRequest().Last().Text; strings.Contains(seen, secret) || !strings.Contains(seen, "andon-placeholder-") {
-			t.Errorf("the agent saw:\n%s", seen)
-		}
+		r.wantNoSecretSeen()
 	}
 }
 
 func runsUnconfined(t *testing.T, with maker) {
 	r := with(t, model.Steps(model.Bash("env"), answer()), setup{unconfined: true})
 	r.wantCost(r.succeed(), 2*replyUSD)
-	if seen := r.lastRequest().Last().Text; strings.Contains(seen, model.Key) || !strings.Contains(seen, "andon-placeholder-") {
-		t.Errorf("the agent saw:\n%s", seen)
-	}
+	r.wantNoSecretSeen()
 }
 
 func readsOnly(t *testing.T, with maker) {
 	r := with(t, model.Steps(model.Bash("echo x > new.txt"), model.Write("new.txt", "x"), answer()), setup{})
-	r.task.Edit, r.task.Settings.Tools = false, []string{"Read", "Write", "Bash"}
+	if r.task.Edit = false; r.login != model.OpenAI {
+		r.task.Settings.Tools = []string{"Read", "Write", "Bash"}
+	}
 	r.succeed()
 	if r.file("new.txt") != "" {
 		t.Error("the checkout was changed")
@@ -319,8 +366,14 @@ func pausesAtLimit(t *testing.T, with maker) {
 }
 
 func failsOnBadKey(t *testing.T, with maker) {
-	r := with(t, nil, setup{env: []string{"ANTHROPIC_API_KEY=sk-ant-api03-wrong"}})
-	r.fail(0, "refused ANTHROPIC_API_KEY")
+	r := with(t, nil, setup{more: []string{
+		"ANTHROPIC_API_KEY=sk-ant-api03-wrong", "OPENAI_API_KEY=sk-wrong", "AWS_SECRET_ACCESS_KEY=not-the-secret", "ANTHROPIC_FOUNDRY_API_KEY=not-the-key",
+		"CLAUDE_CODE_SKIP_VERTEX_AUTH=1",
+	}})
+	r.fail(0, "refused "+map[string]string{
+		"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "bedrock": "AWS credentials",
+		"vertex": "a request with no credential", "foundry": "ANTHROPIC_FOUNDRY_API_KEY",
+	}[r.login.Provider()])
 	if n := len(r.model.Requests()); n != 1 {
 		t.Errorf("%d requests", n)
 	}

@@ -36,6 +36,15 @@ func (r *Reporter) Doing(text string) {
 	r.update(func(now *Progress) { now.Doing = Brief(text, maxDoing) })
 }
 
+// Using says that a tool is at work on subject, whose paths are shown from dir.
+func (r *Reporter) Using(tool, subject, dir string) {
+	if dir != "" {
+		subject = strings.ReplaceAll(subject, dir+"/", "")
+	}
+	r.Doing(tool + " " + subject)
+	r.Logf("> %s %s", tool, subject)
+}
+
 // Cost raises the running cost.
 func (r *Reporter) Cost(usd float64) {
 	r.update(func(now *Progress) { now.CostUSD = max(now.CostUSD, usd) })
@@ -97,6 +106,16 @@ func Brief(text string, limit int) string {
 		cut = cut[:i]
 	}
 	return cut + "…"
+}
+
+// Excerpt indents the end of a tool's output.
+func Excerpt(text string) string {
+	const keep = 20
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) > keep {
+		lines = append([]string{"…"}, lines[len(lines)-keep:]...)
+	}
+	return "  " + strings.Join(lines, "\n  ")
 }
 
 // Lines is a writer that hands on one line at a time.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/proxy"
 	"github.com/andon/andon/internal/sandbox"
 )
@@ -25,9 +26,11 @@ type Runner struct {
 type Program struct {
 	// Command needs no place or model. Its Read is added to the task's.
 	sandbox.Command
-	// KeyVariable is given the placeholder. Empty means the variable that
-	// matches the real credential.
+	Provider *proxy.Provider
+	// KeyVariable is given the placeholder. Empty means the provider's own.
 	KeyVariable string
+	// Turns is for a program that cannot count its own.
+	Turns int
 }
 
 // Ending is how a program ended.
@@ -39,24 +42,33 @@ type Ending struct {
 	ModelFailure error
 }
 
+// Check says why the sandbox or the provider's credential cannot be had.
+func (r Runner) Check(ctx context.Context, settings config.Agent) (*proxy.Provider, error) {
+	if err := r.Box.Check(ctx); err != nil {
+		return nil, err
+	}
+	provider, err := r.Proxy.Provider(settings.Provider)
+	if err != nil {
+		return nil, err
+	}
+	return provider, provider.Check(ctx)
+}
+
 // Run runs program for task. The error is ctx's, the proxy's reason for
 // cutting the program off, or a failure to start it.
 func (r Runner) Run(ctx context.Context, task Task, program Program, report *Reporter) (Ending, error) {
 	cmd := program.Command
 	cmd.Place, cmd.ReadOnly = task.Place, !task.Edit
 	cmd.Read = slices.Concat(task.Place.Read, program.Read, NamedFiles(task.Settings.Command))
-	if !r.Proxy.Held() {
+	provider := program.Provider
+	if !provider.Held() {
 		exit, err := r.Box.Run(ctx, cmd)
 		return Ending{Result: Result{RefusedHosts: exit.RefusedHosts}, Code: exit.Code}, err
 	}
 
-	running, call := r.Proxy.Open(ctx, task.Settings.BudgetUSD, report.Cost)
-	cmd.Model, cmd.ModelURLVar = call, proxy.VarBaseURL
-	// Blanking them all keeps sandbox.env from handing over a real one.
-	cmd.Env = slices.Concat(cmd.Env, []string{
-		proxy.VarAuthToken + "=", proxy.VarAPIKey + "=", proxy.VarOAuth + "=",
-		cmp.Or(program.KeyVariable, call.Variable()) + "=" + call.Placeholder(),
-	})
+	running, call := provider.Open(ctx, proxy.Limits{BudgetUSD: task.Settings.BudgetUSD, Turns: program.Turns}, report.Cost)
+	cmd.Model, cmd.ModelURLVar = call, provider.URLVariable
+	cmd.Env = slices.Concat(cmd.Env, provider.Env(), []string{cmp.Or(program.KeyVariable, provider.KeyVariable) + "=" + call.Placeholder()})
 	exit, err := r.Box.Run(running, cmd)
 	cutOff := context.Cause(running)
 	call.Close()
@@ -78,6 +90,9 @@ func ModelError(err error) error {
 	}
 	if budget, ok := errors.AsType[*proxy.BudgetError](err); ok {
 		return &StopError{Stop: StopBudget, Detail: budget.Error()}
+	}
+	if turns, ok := errors.AsType[*proxy.TurnsError](err); ok {
+		return &StopError{Stop: StopTurns, Detail: turns.Error()}
 	}
 	if throttle, ok := errors.AsType[*proxy.ThrottleError](err); ok {
 		return &StopError{Stop: StopThrottled, Detail: Printable(throttle.Detail), RetryAfter: throttle.RetryAfter}
@@ -103,4 +118,18 @@ func NamedFiles(argv []string) []string {
 		info, err := os.Stat(word)
 		return !filepath.IsAbs(word) || err != nil || !info.Mode().IsRegular() || strings.HasPrefix(filepath.Clean(word), "/proc/")
 	})
+}
+
+// WriteTemp makes a file for what is too long to be an argument. The caller removes it.
+func WriteTemp(text string) (string, error) {
+	f, err := os.CreateTemp("", "andon-input-")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		os.Remove(f.Name())
+		return "", err
+	}
+	return f.Name(), nil
 }

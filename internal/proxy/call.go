@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -14,9 +15,6 @@ import (
 )
 
 const (
-	pathMessages    = "/v1/messages"
-	pathCountTokens = "/v1/messages/count_tokens"
-
 	// maxRequest is the provider's own limit.
 	maxRequest = 32 << 20
 	// maxInFlight bounds both the overshoot of a budget and our memory. Further
@@ -24,11 +22,19 @@ const (
 	maxInFlight = 4
 )
 
+// Limits end a call.
+type Limits struct {
+	// BudgetUSD is what it may spend. At zero it may spend nothing.
+	BudgetUSD float64
+	// Turns, unless zero, is how many replies it may have.
+	Turns int
+}
+
 // Call is the model API as one agent call sees it.
 type Call struct {
-	proxy       *Proxy
+	provider    *Provider
 	placeholder string
-	budget      float64
+	limits      Limits
 	onCost      func(usd float64)
 	slots       chan struct{}
 
@@ -38,17 +44,17 @@ type Call struct {
 
 	mu      sync.Mutex
 	spent   float64
+	turns   int
 	failure error
 }
 
-// Open starts a call that may spend budgetUSD; at zero it may spend nothing.
-// onCost, if not nil, is told the running total from any goroutine. The
-// context ends when the call is cut off, with the reason as its cause, so an
-// agent run under it stops instead of retrying.
-func (p *Proxy) Open(ctx context.Context, budgetUSD float64, onCost func(usd float64)) (context.Context, *Call) {
+// Open starts a call. onCost, if not nil, is told the running total from any
+// goroutine. The context ends when the call is cut off, with the reason as its
+// cause, so an agent run under it stops instead of retrying.
+func (p *Provider) Open(ctx context.Context, limits Limits, onCost func(usd float64)) (context.Context, *Call) {
 	c := &Call{
-		proxy: p, placeholder: "andon-placeholder-" + rand.Text(),
-		budget: budgetUSD, onCost: onCost, slots: make(chan struct{}, maxInFlight),
+		provider: p, placeholder: "andon-placeholder-" + rand.Text(),
+		limits: limits, onCost: onCost, slots: make(chan struct{}, maxInFlight),
 	}
 	c.ctx, c.stop = context.WithCancelCause(ctx)
 	return c.ctx, c
@@ -57,10 +63,6 @@ func (p *Proxy) Open(ctx context.Context, budgetUSD float64, onCost func(usd flo
 // Placeholder stands in for the credential, as a key or a bearer token. It is
 // worth nothing anywhere else.
 func (c *Call) Placeholder() string { return c.placeholder }
-
-// Variable is where Claude Code must find the placeholder to shape its
-// requests for the real credential.
-func (c *Call) Variable() string { return c.proxy.credential.kind }
 
 // CostUSD is what has been metered so far. It is final after Close.
 func (c *Call) CostUSD() float64 {
@@ -90,8 +92,9 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "this is not the key that the call was given")
 		return
 	}
-	if r.Method != http.MethodPost || (r.URL.Path != pathMessages && r.URL.Path != pathCountTokens) {
-		refuse(w, http.StatusNotFound, "only POST "+pathMessages+" and "+pathCountTokens+" are served")
+	to, known := c.provider.route(r.URL)
+	if r.Method != http.MethodPost || !known {
+		refuse(w, http.StatusNotFound, "only requests for a reply or a count of tokens are served")
 		return
 	}
 	select {
@@ -106,7 +109,7 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is incomplete or over %d MB", maxRequest>>20))
 		return
 	}
-	model, err := screen(body)
+	model, err := screen(body, c.provider.api)
 	if err != nil {
 		c.note(fmt.Errorf("the model proxy refused a request: %w", err))
 		refuse(w, http.StatusBadRequest, err.Error())
@@ -117,7 +120,8 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer c.busy.Done()
-	(&exchange{call: c, model: model, body: body, billed: r.URL.Path == pathMessages}).serve(w, r)
+	to.model = cmp.Or(to.model, model)
+	(&exchange{call: c, route: to, body: body}).serve(w, r)
 }
 
 func (c *Call) admits(h http.Header) bool {
@@ -131,8 +135,11 @@ func (c *Call) begin() error {
 	spent := c.CostUSD()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if spent >= c.budget {
-		c.stop(&BudgetError{SpentUSD: spent, BudgetUSD: c.budget})
+	if spent >= c.limits.BudgetUSD {
+		c.stop(&BudgetError{SpentUSD: spent, BudgetUSD: c.limits.BudgetUSD})
+	}
+	if c.limits.Turns > 0 && c.turns >= c.limits.Turns {
+		c.stop(&TurnsError{Turns: c.limits.Turns})
 	}
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
@@ -148,6 +155,14 @@ func (c *Call) charge(usd float64) {
 	if c.onCost != nil {
 		c.onCost(c.CostUSD())
 	}
+}
+
+// answered counts a reply that has begun.
+func (c *Call) answered() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.turns++
+	c.failure = nil
 }
 
 func (c *Call) note(failure error) {

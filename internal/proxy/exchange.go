@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptrace"
@@ -25,12 +26,9 @@ const (
 
 // exchange is one screened request on its way to the provider and back.
 type exchange struct {
-	call  *Call
-	model string
-	body  []byte
-	// billed is false for counting tokens, which is free and which an agent can
-	// do without, so its failures end nothing.
-	billed bool
+	route
+	call *Call
+	body []byte
 }
 
 func (e *exchange) serve(w http.ResponseWriter, r *http.Request) {
@@ -59,29 +57,18 @@ func (e *exchange) serve(w http.ResponseWriter, r *http.Request) {
 // can change how the provider reads the body that was screened.
 func (e *exchange) rewrite(pr *httputil.ProxyRequest) {
 	out := pr.Out
-	out.URL = e.call.proxy.upstream.JoinPath(pr.In.URL.Path)
-	out.URL.Path = "/" + strings.TrimPrefix(out.URL.Path, "/")
-	if pr.In.URL.Query().Get("beta") == "true" {
-		out.URL.RawQuery = strings.TrimPrefix(out.URL.RawQuery+"&beta=true", "&")
-	}
+	out.URL = e.url
 	out.Host, out.Trailer, out.TransferEncoding, out.ContentLength = "", nil, nil, int64(len(e.body))
 	out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(e.body)), nil }
 
-	out.Header = http.Header{"Content-Type": {"application/json"}, "Anthropic-Version": {"2023-06-01"}}
+	api := e.call.provider.api
+	out.Header = http.Header{"Content-Type": {"application/json"}}
+	maps.Copy(out.Header, api.header)
 	for name, values := range pr.In.Header {
-		if forwarded(name) {
+		if name == "Accept" || name == "User-Agent" || strings.HasPrefix(name, "X-Stainless-") || api.forwards(name) {
 			out.Header[name] = values
 		}
 	}
-	e.call.proxy.credential.sign(out.Header)
-}
-
-func forwarded(header string) bool {
-	switch header {
-	case "Accept", "User-Agent", "X-App", "Anthropic-Version", "Anthropic-Beta", "Anthropic-Dangerous-Direct-Browser-Access":
-		return true
-	}
-	return strings.HasPrefix(header, "X-Stainless-") || strings.HasPrefix(header, "X-Claude-Code-")
 }
 
 // RoundTrip sends the request until it has a reply worth passing on.
@@ -95,13 +82,13 @@ func (e *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Header.Del("Set-Cookie")
 		if resp.StatusCode/100 == 2 {
 			if e.billed {
-				e.call.note(nil)
+				e.call.answered()
 				resp.Body = e.meter().watch(resp)
 			}
 			return resp, nil
 		}
 
-		fault := e.call.proxy.readFault(resp, e.model)
+		fault := e.call.provider.readFault(resp, e.model)
 		if !e.billed {
 			return resp, nil
 		}
@@ -127,11 +114,19 @@ func (e *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (e *exchange) send(req *http.Request) (*http.Response, error) {
 	var sent atomic.Bool
-	req = req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+	// A copy is signed for each try, since signatures and tokens expire.
+	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		WroteRequest: func(info httptrace.WroteRequestInfo) { sent.Store(info.Err == nil) },
 	}))
 	req.Body = io.NopCloser(bytes.NewReader(e.body))
-	resp, err := e.call.proxy.transport.RoundTrip(req)
+	provider := e.call.provider
+	if err := provider.sign(req, e.body); err != nil {
+		if req.Context().Err() == nil {
+			e.call.note(err)
+		}
+		return nil, err
+	}
+	resp, err := provider.proxy.transport.RoundTrip(req)
 	if err == nil || !e.billed {
 		return resp, err
 	}
@@ -140,14 +135,14 @@ func (e *exchange) send(req *http.Request) (*http.Response, error) {
 		e.meter().finish()
 	}
 	if req.Context().Err() == nil {
-		e.call.note(fmt.Errorf("cannot reach the model provider at %s: %w; check the network and %s", e.call.proxy.upstream.Host, err, VarBaseURL))
+		e.call.note(fmt.Errorf("cannot reach the model provider at %s: %w; check the network and %s", e.url.Host, err, provider.URLVariable))
 	}
 	return nil, err
 }
 
 // settle records a failed request, and ends the call if no other could succeed.
 func (e *exchange) settle(f fault, resp *http.Response) {
-	fatal, err := f.explain(e.call.proxy.credential.variable)
+	fatal, err := f.explain(e.call.provider)
 	e.call.note(err)
 	if fatal || f.status < http.StatusInternalServerError {
 		resp.Header.Set("X-Should-Retry", "false")
@@ -158,12 +153,14 @@ func (e *exchange) settle(f fault, resp *http.Response) {
 }
 
 func (e *exchange) meter() *meter {
+	provider := e.call.provider
 	return &meter{
 		requestBytes: len(e.body),
-		price:        func(answered string) rate { return rateFor(e.call.proxy.prices, answered, e.model) },
+		read:         provider.api.read,
+		price:        func(answered string) rate { return rateFor(provider.proxy.prices, answered, e.model, e.regional) },
 		charge:       e.call.charge,
 		fail: func(cause apiError) {
-			_, err := e.call.proxy.streamFault(cause, e.model).explain(e.call.proxy.credential.variable)
+			_, err := provider.streamFault(cause, e.model).explain(provider)
 			e.call.note(err)
 		},
 	}

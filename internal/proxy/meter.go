@@ -3,7 +3,7 @@ package proxy
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/binary"
 	"io"
 	"net/http"
 	"strings"
@@ -42,34 +42,38 @@ func (u *Usage) raise(to Usage) {
 	up(&u.ByLifetime.Hour, to.ByLifetime.Hour)
 }
 
-type message struct {
-	Model string `json:"model"`
-	Usage *Usage `json:"usage"`
+// reading is what a stream's event, or a whole plain reply, says of the bill.
+type reading struct {
+	model string
+	usage *Usage
+	// final means that usage is the closing count.
+	final       bool
+	outputBytes int
+	failure     *apiError
 }
 
-// event is a stream's event, or a whole plain reply.
-type event struct {
-	message
-	Type    string   `json:"type"`
-	Message message  `json:"message"`
-	Error   apiError `json:"error"`
-	Delta   struct {
-		Text     string `json:"text"`
-		Thinking string `json:"thinking"`
-		JSON     string `json:"partial_json"`
-	} `json:"delta"`
-}
+// framing is how a reply is divided into events.
+type framing int
+
+const (
+	whole framing = iota
+	serverSent
+	// eventStream is AWS's binary format.
+	eventStream
+	unreadable
+)
 
 // meter prices one reply as it passes, and holds none of it back.
 type meter struct {
 	requestBytes int
+	read         func(event []byte) reading
 	price        func(model string) rate
 	charge       func(usd float64)
 	fail         func(apiError)
 
-	body   io.ReadCloser
-	stream bool
-	held   []byte
+	body    io.ReadCloser
+	framing framing
+	held    []byte
 
 	model       string
 	usage       Usage
@@ -82,7 +86,13 @@ type meter struct {
 func (m *meter) watch(resp *http.Response) io.ReadCloser {
 	// With a length, the agent could have all of a plain reply before it is billed.
 	resp.Header.Del("Content-Length")
-	m.body, m.stream = resp.Body, strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
+	m.body = resp.Body
+	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
+	case strings.HasPrefix(kind, "text/event-stream"):
+		m.framing = serverSent
+	case strings.HasPrefix(kind, "application/vnd.amazon.eventstream"):
+		m.framing = eventStream
+	}
 	return m
 }
 
@@ -90,11 +100,13 @@ func (m *meter) watch(resp *http.Response) io.ReadCloser {
 // cannot get ahead of the bill.
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.body.Read(p)
-	for part := range bytes.Lines(p[:n]) {
-		m.held = append(m.held, part[:min(len(part), maxHeld-len(m.held))]...)
-		if m.stream && part[len(part)-1] == '\n' {
-			m.flush()
-		}
+	switch m.framing {
+	case eventStream:
+		m.takeFrames(p[:n])
+	case unreadable:
+		m.outputBytes += n
+	default:
+		m.takeLines(p[:n])
 	}
 	if err != nil {
 		m.finish()
@@ -107,26 +119,51 @@ func (m *meter) Close() error {
 	return m.body.Close()
 }
 
+func (m *meter) takeLines(data []byte) {
+	for part := range bytes.Lines(data) {
+		m.held = append(m.held, part[:min(len(part), maxHeld-len(m.held))]...)
+		if m.framing == serverSent && part[len(part)-1] == '\n' {
+			m.flush()
+		}
+	}
+}
+
+// takeFrames relies on each frame's starting with its length.
+func (m *meter) takeFrames(data []byte) {
+	const shortest = 16
+	for m.held = append(m.held, data...); len(m.held) >= shortest; {
+		size := int(binary.BigEndian.Uint32(m.held))
+		if size < shortest || size > maxHeld {
+			m.framing, m.outputBytes, m.held = unreadable, m.outputBytes+len(m.held), nil
+		}
+		if m.framing == unreadable || len(m.held) < size {
+			return
+		}
+		m.record(readFrame(m.held[:size]))
+		m.held = m.held[size:]
+	}
+}
+
 func (m *meter) flush() {
-	data, ok := m.held, true
+	held := m.held
 	m.held = m.held[:0]
-	if m.stream {
-		data, ok = bytes.CutPrefix(data, []byte("data:"))
-	} else {
-		m.outputBytes = len(data)
+	if m.framing == whole {
+		m.outputBytes = len(held)
+		m.record(m.read(held))
+	} else if data, ok := bytes.CutPrefix(held, []byte("data:")); ok {
+		m.record(m.read(data))
 	}
-	var e event
-	if !ok || json.Unmarshal(data, &e) != nil {
-		return
+}
+
+func (m *meter) record(r reading) {
+	m.outputBytes += r.outputBytes
+	m.model = cmp.Or(m.model, r.model)
+	if r.failure != nil {
+		m.fail(*r.failure)
 	}
-	m.outputBytes += len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.JSON)
-	m.model = cmp.Or(m.model, e.Message.Model, e.Model)
-	if e.Type == "error" {
-		m.fail(e.Error)
-	}
-	if told := cmp.Or(e.Usage, e.Message.Usage); told != nil {
-		m.usage.raise(*told)
-		m.final = m.final || e.Usage != nil
+	if r.usage != nil {
+		m.usage.raise(*r.usage)
+		m.final = m.final || r.final
 		m.bill()
 	}
 }

@@ -1,15 +1,16 @@
-// Package proxy holds the model credential, so that no agent does. Each agent
+// Package proxy holds the model credentials, so that no agent does. Each agent
 // call gets a handler that adds the credential, meters the spend and cuts off.
 package proxy
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -17,62 +18,41 @@ import (
 	"github.com/andon/andon/internal/config"
 )
 
-// The variables that name a credential and where it is sent.
-const (
-	VarAuthToken = "ANTHROPIC_AUTH_TOKEN"
-	VarAPIKey    = "ANTHROPIC_API_KEY"
-	VarOAuth     = "CLAUDE_CODE_OAUTH_TOKEN"
-	VarBaseURL   = "ANTHROPIC_BASE_URL"
-)
-
-const (
-	defaultUpstream = "https://api.anthropic.com"
-	oauthBeta       = "oauth-2025-04-20"
-)
-
-// Proxy is a credential, the provider that it belongs to, and that provider's
-// prices. The zero Proxy holds nothing.
+// Proxy is the providers that one environment can reach, and their prices.
+// Where a credential is sent depends on that environment alone, and never on a
+// repository's configuration. The zero Proxy holds nothing.
 type Proxy struct {
-	credential credential
-	secrets    []string
-	baseURL    string
-	upstream   *url.URL
-	transport  http.RoundTripper
-	prices     map[string]config.Price
+	env       environment
+	prices    map[string]config.Price
+	transport *http.Transport
+	// usual is the provider of a stage that names none.
+	usual string
+
+	mu     sync.Mutex
+	opened map[string]*Provider
 }
 
-type credential struct {
-	// variable is where the secret was found; kind is where it belongs.
-	variable, kind string
-	secret         string
-}
-
-// FromEnv finds the credential in environ. Having none is not an error: see
-// Held. Of several it uses the one that Claude Code would.
+// FromEnv reads environ and nothing else: no file and no network. Having no
+// credential is not an error: see Provider.Held.
 func FromEnv(environ []string, prices map[string]config.Price) (*Proxy, error) {
-	env := map[string]string{}
+	env := environment{}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = strings.TrimSpace(value)
 	}
-
-	p := &Proxy{prices: prices, baseURL: env[VarBaseURL]}
-	for _, name := range []string{VarAuthToken, VarAPIKey, VarOAuth} {
-		// A token copied from a terminal may have a line break in the middle.
-		secret := strings.Join(strings.Fields(env[name]), "")
-		if secret == "" {
+	p := &Proxy{env: env, prices: prices}
+	for _, cloud := range clouds {
+		if !env.on(cloud.use) {
 			continue
 		}
-		p.secrets = append(p.secrets, slices.Compact([]string{secret, env[name]})...)
-		p.credential = cmp.Or(p.credential, credential{variable: name, kind: kindOf(name, secret), secret: secret})
+		if p.usual != "" {
+			return nil, fmt.Errorf("%s is set along with the variable for %s; unset one, and choose for each stage with `provider` in the configuration", cloud.use, p.usual)
+		}
+		p.usual = cloud.name
 	}
-
-	upstream, err := url.Parse(cmp.Or(p.baseURL, defaultUpstream))
-	if err != nil || upstream.Host == "" || (upstream.Scheme != "https" && upstream.Scheme != "http") {
-		// The value is left out because it may be a misplaced secret.
-		return nil, errors.New(VarBaseURL + " is not an http or https URL; correct it, or unset it to use " + defaultUpstream)
+	if _, err := env.url(VarBaseURL, anthropicURL); err != nil {
+		return nil, err
 	}
-	p.upstream = upstream
 
 	via := (&httpproxy.Config{
 		HTTPProxy:  cmp.Or(env["HTTP_PROXY"], env["http_proxy"]),
@@ -90,36 +70,82 @@ func FromEnv(environ []string, prices map[string]config.Price) (*Proxy, error) {
 	return p, nil
 }
 
-// kindOf forgives a key stored under the token's name, and the reverse.
-func kindOf(variable, secret string) string {
-	switch {
-	case variable == VarOAuth && strings.HasPrefix(secret, "sk-ant-api"):
-		return VarAPIKey
-	case strings.HasPrefix(secret, "sk-ant-oat"):
-		return VarOAuth
+func (p *Proxy) resolve(name string) string { return cmp.Or(name, p.usual, config.ProviderAnthropic) }
+
+// Provider is the one named or, for "", the one that the environment chooses.
+// Only now is a cloud's library asked to look for credentials.
+func (p *Proxy) Provider(name string) (*Provider, error) {
+	name = p.resolve(name)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if provider, ok := p.opened[name]; ok {
+		return provider, nil
 	}
-	return variable
+	provider := &Provider{Name: name, proxy: p, secrets: p.Withheld(name).Secrets}
+	var err error
+	switch name {
+	case config.ProviderBedrock:
+		err = provider.bedrock(p.env)
+	case config.ProviderVertex:
+		err = provider.vertex(p.env)
+	case config.ProviderFoundry:
+		err = provider.foundry(p.env)
+	case config.ProviderOpenAI:
+		err = provider.openAI(p.env)
+	default:
+		err = provider.anthropic(p.env)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.opened == nil {
+		p.opened = map[string]*Provider{}
+	}
+	p.opened[name] = provider
+	return provider, nil
 }
 
-// Held reports whether there is a credential.
-func (p *Proxy) Held() bool { return p.credential.secret != "" }
+// client is for getting tokens.
+func (p *Proxy) client() *http.Client {
+	return &http.Client{Transport: p.transport, Timeout: loginPatience}
+}
 
-// Variable names the variable that the credential in use came from.
-func (p *Proxy) Variable() string { return p.credential.variable }
+// environment is variables by name, without the space around their values.
+type environment map[string]string
 
-// BaseURL is the value of ANTHROPIC_BASE_URL, which may be empty.
-func (p *Proxy) BaseURL() string { return p.baseURL }
+func (e environment) on(name string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(e[name]))
+}
 
-// Secrets lists every credential found, used or not, for redaction.
-func (p *Proxy) Secrets() []string { return slices.Clone(p.secrets) }
+// key forgives the line break in a token that was copied from a terminal.
+func (e environment) key(name string) string { return strings.Join(strings.Fields(e[name]), "") }
 
-func (c credential) sign(h http.Header) {
-	if c.kind == VarAPIKey {
-		h.Set("X-Api-Key", c.secret)
-		return
+func (e environment) url(name, usual string) (*url.URL, error) {
+	u, err := url.Parse(cmp.Or(e[name], usual))
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		// The value is left out because it may be a misplaced secret.
+		return nil, fmt.Errorf("%s is not an http or https URL; correct it, or unset it", name)
 	}
-	h.Set("Authorization", "Bearer "+c.secret)
-	if betas := h.Values("Anthropic-Beta"); c.kind == VarOAuth && !strings.Contains(strings.Join(betas, ","), oauthBeta) {
-		h.Set("Anthropic-Beta", strings.Join(append(betas, oauthBeta), ","))
+	u.Path = cmp.Or(u.Path, "/")
+	return u, nil
+}
+
+// checkLabel checks a value that becomes part of a host's name or of a path.
+func checkLabel(name, value string) error {
+	if strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return fmt.Errorf("%s may hold only letters, digits and hyphens; give the name alone", name)
 	}
+	return nil
+}
+
+// matching lists, as NAME=value, the variables that are set and start with a prefix.
+func (e environment) matching(prefixes ...string) []string {
+	var list []string
+	for name, value := range e {
+		if value != "" && startsWithAny(name, prefixes...) {
+			list = append(list, name+"="+value)
+		}
+	}
+	slices.Sort(list)
+	return list
 }

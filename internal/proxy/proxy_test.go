@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,13 +21,16 @@ import (
 	"github.com/andon/andon/test/model"
 )
 
+func TestMain(m *testing.M) { os.Exit(model.Isolated(m.Run)) }
+
 // rig is one call, served on loopback in front of a scripted model.
 type rig struct {
 	*proxy.Call
-	t     *testing.T
-	ctx   context.Context
-	model *model.Server
-	url   string
+	provider *proxy.Provider
+	t        *testing.T
+	ctx      context.Context
+	model    *model.Server
+	url      string
 }
 
 func open(t *testing.T, script model.Script, budget float64, prices map[string]config.Price, env ...string) *rig {
@@ -36,15 +40,24 @@ func open(t *testing.T, script model.Script, budget float64, prices map[string]c
 	if len(env) == 0 {
 		env = m.Env()
 	}
-	p, err := proxy.FromEnv(append([]string{"ANTHROPIC_BASE_URL=" + m.URL}, env...), prices)
+	return serve(t, m, "", budget, prices, append([]string{"ANTHROPIC_BASE_URL=" + m.URL}, env...))
+}
+
+func serve(t *testing.T, m *model.Server, name string, budget float64, prices map[string]config.Price, env []string) *rig {
+	t.Helper()
+	p, err := proxy.FromEnv(env, prices)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, call := p.Open(t.Context(), budget, nil)
+	provider, err := p.Provider(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, call := provider.Open(t.Context(), proxy.Limits{BudgetUSD: budget}, nil)
 	server := httptest.NewServer(call)
 	t.Cleanup(server.Close)
 	t.Cleanup(call.Close)
-	return &rig{Call: call, t: t, ctx: ctx, model: m, url: server.URL}
+	return &rig{Call: call, provider: provider, t: t, ctx: ctx, model: m, url: server.URL}
 }
 
 func ask(name string, stream bool) string {
@@ -97,8 +110,8 @@ func TestCredentials(t *testing.T) {
 			req := r.request(t.Context(), "/v1/messages", ask("m", false))
 			req.Header.Set("Anthropic-Beta", "other")
 			req.Header.Set("Content-Encoding", "gzip")
-			if status, body := do(req); status != http.StatusOK || r.Variable() != tt.variable {
-				t.Fatalf("status %d, variable %s: %s", status, r.Variable(), body)
+			if status, body := do(req); status != http.StatusOK || r.provider.KeyVariable != tt.variable {
+				t.Fatalf("status %d, variable %s: %s", status, r.provider.KeyVariable, body)
 			}
 			header := r.model.Requests()[0].Header
 			if strings.Contains(fmt.Sprint(header), r.Placeholder()) || header.Get("Content-Encoding") != "" || !strings.HasPrefix(header.Get("Anthropic-Beta"), "other") {
@@ -109,12 +122,11 @@ func TestCredentials(t *testing.T) {
 }
 
 func TestFromEnv(t *testing.T) {
-	p, err := proxy.FromEnv([]string{"CLAUDE_CODE_OAUTH_TOKEN=second\n", "ANTHROPIC_API_KEY=first"}, nil)
-	if err != nil || p.Variable() != proxy.VarAPIKey || !slices.Equal(p.Secrets(), []string{"first", "second"}) {
-		t.Errorf("got %v, %v", p.Secrets(), err)
+	if r := open(t, nil, 1, nil, "CLAUDE_CODE_OAUTH_TOKEN=second", "ANTHROPIC_API_KEY=first"); r.provider.KeyVariable != proxy.VarAPIKey {
+		t.Errorf("it uses %s", r.provider.KeyVariable)
 	}
-	if p, err := proxy.FromEnv([]string{"ANTHROPIC_API_KEY="}, nil); err != nil || p.Held() {
-		t.Errorf("an empty variable is held, or gave %v", err)
+	if open(t, nil, 1, nil, "ANTHROPIC_API_KEY=").provider.Held() {
+		t.Error("an empty variable is held")
 	}
 	if _, err := proxy.FromEnv([]string{"ANTHROPIC_BASE_URL=" + model.Key}, nil); err == nil || strings.Contains(err.Error(), model.Key) {
 		t.Errorf("a bad URL gave %v", err)

@@ -13,16 +13,18 @@ import (
 // maxDepth is far beyond any real request, once tool inputs and schemas are skipped.
 const maxDepth = 32
 
+const noReach = "the provider may not reach the web, its own files or a sandbox for an agent"
+
 // screen refuses a request that would have the provider reach the web or run
 // code, which would be a way round the sandbox, and returns the model it names.
 //
 // It walks tokens instead of decoding into a struct, because the provider's
 // parser may settle repeated keys and letter case differently from ours.
-func screen(body []byte) (model string, err error) {
+func screen(body []byte, rules *api) (model string, err error) {
 	if !utf8.Valid(body) || !json.Valid(body) || bytes.TrimSpace(body)[0] != '{' {
 		return "", errors.New("the body is not a JSON object")
 	}
-	s := screener{Decoder: json.NewDecoder(bytes.NewReader(body))}
+	s := screener{Decoder: json.NewDecoder(bytes.NewReader(body)), rules: rules}
 	s.UseNumber()
 	if err := s.value("", "", 0); err != nil {
 		return "", err
@@ -32,6 +34,7 @@ func screen(body []byte) (model string, err error) {
 
 type screener struct {
 	*json.Decoder
+	rules *api
 	model string
 }
 
@@ -62,10 +65,10 @@ func (s *screener) value(parent, key string, depth int) error {
 	case !ok:
 	case key == "model" && depth == 1:
 		s.model = text
-	case key == "speed" && text != "standard":
-		return fmt.Errorf("speed %.40q is not allowed, because it has no known price", text)
-	case key == "type" && !allowedType(parent, fold(text)):
-		return fmt.Errorf("type %.60q is not allowed: the provider may not reach the web or run code for an agent", text)
+	case key == "speed" && text != "standard", key == "service_tier" && !slices.Contains([]string{"auto", "default", "flex", "standard_only"}, text):
+		return fmt.Errorf("%s %.40q is not allowed, because it has no known price", key, text)
+	case key == "type" && !s.rules.allowsType(parent, fold(text)), key == "image_url" && !strings.HasPrefix(text, "data:"):
+		return fmt.Errorf("%s %.60q is not allowed: %s", key, text, noReach)
 	}
 	return nil
 }
@@ -85,13 +88,13 @@ func (s *screener) object(under string, depth int) error {
 		seen[key] = true
 
 		switch {
-		case key == "input", key == "input_schema", key == "input_examples", key == "schema":
+		case slices.Contains(s.rules.data, key):
 			// These are the agent's own data, in which any word may appear.
 			err = s.Decode(new(json.RawMessage))
-		case key == "mcp_servers", key == "container", key == "url" && under == "source":
+		case slices.Contains(s.rules.refused, key), key == "url" && (under == "source" || under == "image_url"):
 			var raw json.RawMessage
-			if err = s.Decode(&raw); err == nil && string(raw) != "null" && string(raw) != "[]" {
-				err = fmt.Errorf("%s is not allowed: the provider may not reach the web or run code for an agent", key)
+			if err = s.Decode(&raw); err == nil && !slices.Contains([]string{"null", "[]", "false"}, string(raw)) {
+				err = fmt.Errorf("%s is not allowed: %s", key, noReach)
 			}
 		default:
 			err = s.value(under, key, depth+1)
@@ -104,20 +107,8 @@ func (s *screener) object(under string, depth int) error {
 	return err
 }
 
-// allowedType lists what is safe where it can, so that a provider-side tool
-// invented next year is refused too.
-func allowedType(parent, kind string) bool {
-	starts := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(kind, prefix) })
-	}
-	switch parent {
-	case "tools":
-		// The provider only describes these tools; the agent runs them.
-		return kind == "custom" || starts("bash_2", "text_editor_2", "memory_2", "computer_2")
-	case "source":
-		return kind == "base64" || kind == "text" || kind == "content"
-	}
-	return kind != "image_url" && !starts("web_", "code_execution", "mcp_", "container", "server_tool")
+func startsWithAny(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 // fold goes through upper case to catch letters such as ſ, which some parsers

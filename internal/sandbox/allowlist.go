@@ -31,6 +31,9 @@ type rule struct {
 type allowlist []rule
 
 func (s *Sandbox) allowlist(cmd Command) (allowlist, error) {
+	if cmd.Offline {
+		return nil, nil
+	}
 	var list allowlist
 	for _, host := range slices.Concat(publicRegistries, s.cfg.Hosts, cmd.Hosts) {
 		r, ok := parseRule(host)

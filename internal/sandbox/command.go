@@ -4,6 +4,8 @@ package sandbox
 import (
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 )
 
 // Place is the part of the disk that one item's programs work in.
@@ -28,13 +30,29 @@ type Command struct {
 	Env []string
 	// Hosts may be reached by this command alone.
 	Hosts []string
+	// Offline leaves the program no host or port but its model's.
+	Offline bool
 	// Model, if set, is served to this command alone, on a loopback address
-	// that it finds in the variable named ModelURLVar.
+	// that it finds in the variable named ModelURLVar, and in place of ModelURL.
 	Model       http.Handler
 	ModelURLVar string
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// ModelURL stands in an argument for the model's address, which is chosen only
+// as the program starts.
+const ModelURL = "{model-url}"
+
+func (c Command) argv(modelURL string) []string {
+	argv := slices.Clone(c.Argv)
+	if c.Model != nil {
+		for i := range argv {
+			argv[i] = strings.ReplaceAll(argv[i], ModelURL, modelURL)
+		}
+	}
+	return argv
 }
 
 // Exit is how a program ended.

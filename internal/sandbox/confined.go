@@ -35,7 +35,7 @@ func (s *Sandbox) runConfined(ctx context.Context, cmd Command, program string) 
 	}
 	job := order{
 		Program: program,
-		Argv:    cmd.Argv,
+		Argv:    cmd.argv(loopbackURL(modelPort)),
 		Dir:     cmp.Or(cmd.Dir, privateHome),
 		Env:     s.confinedEnvironment(cmd, loopbackURL(proxyPort), loopbackURL(modelPort)),
 		Ports:   ports,
@@ -54,7 +54,12 @@ func (s *Sandbox) runConfined(ctx context.Context, cmd Command, program string) 
 		}
 	})
 	services.stop()
-	return Exit{Code: code, RefusedHosts: proxy.close()}, err
+	refused := proxy.close()
+	if cmd.Offline {
+		// People take these for what to add to sandbox.hosts, which would not help.
+		refused = nil
+	}
+	return Exit{Code: code, RefusedHosts: refused}, err
 }
 
 // sparePort picks a port in the sandbox's own network: below those that the

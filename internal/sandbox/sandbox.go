@@ -16,8 +16,9 @@ import (
 
 // Sandbox runs commands under one configuration. It is safe for concurrent use.
 type Sandbox struct {
-	cfg    config.Sandbox
-	parent variables
+	cfg         config.Sandbox
+	parent      variables
+	secretPaths []string
 	// toolchains is found on first use: most runs of Andon start no command.
 	toolchains func() *toolchains
 
@@ -27,13 +28,15 @@ type Sandbox struct {
 }
 
 // New makes a sandbox. environ is Andon's own environment, and the only source
-// of the variables, toolchains and proxies that commands get.
-func New(cfg config.Sandbox, environ []string) *Sandbox {
+// of the variables, toolchains and proxies that commands get. No setting shows
+// a command the files and folders in secretPaths.
+func New(cfg config.Sandbox, environ []string, secretPaths ...string) *Sandbox {
 	parent := parseVariables(environ)
 	return &Sandbox{
-		cfg:        cfg,
-		parent:     parent,
-		toolchains: sync.OnceValue(func() *toolchains { return findToolchains(parent) }),
+		cfg:         cfg,
+		parent:      parent,
+		secretPaths: secretPaths,
+		toolchains:  sync.OnceValue(func() *toolchains { return findToolchains(parent) }),
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *Sandbox) runUnconfined(ctx context.Context, cmd Command, program string
 	defer endGroup()
 
 	process := exec.CommandContext(ctx, program)
-	process.Args, process.Dir, process.Env = cmd.Argv, cmd.Dir, s.unconfinedEnvironment(cmd, modelURL)
+	process.Args, process.Dir, process.Env = cmd.argv(modelURL), cmd.Dir, s.unconfinedEnvironment(cmd, modelURL)
 	process.Stdin, process.Stdout, process.Stderr = streams.theirs[0], streams.theirs[1], streams.theirs[2]
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	// Claude Code gives each command a group of its own, and ends those only if it is asked to stop.

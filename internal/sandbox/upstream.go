@@ -66,16 +66,29 @@ func authorities(file string) *x509.CertPool {
 func (u *upstream) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: 30 * time.Second}
 	host, _ := parseRule(address)
-	// Under a wildcard, a stranger may choose what a name resolves to.
-	if allowed, exactly := u.allowed.allows(host); allowed && !exactly {
+	allowed, exactly := u.allowed.allows(host)
+	if allowed {
 		dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
-			if to, err := netip.ParseAddrPort(resolved); err != nil || !to.Addr().Unmap().IsGlobalUnicast() {
-				return errors.New("a wildcard does not allow loopback or link-local addresses")
+			to, err := netip.ParseAddrPort(resolved)
+			if err != nil {
+				return err
 			}
-			return nil
+			return reachable(to.Addr().Unmap(), exactly)
 		}
 	}
 	return dialer.DialContext(ctx, network, address)
+}
+
+// reachable judges the address that an allowed name turned out to have.
+func reachable(to netip.Addr, namedInFull bool) error {
+	switch {
+	case !namedInFull && !to.IsGlobalUnicast():
+		// Under a wildcard, a stranger may choose what a name resolves to.
+		return errors.New("a wildcard does not allow loopback or link-local addresses")
+	case to.IsLinkLocalUnicast(), netip.MustParsePrefix("fd00:ec2::/32").Contains(to), netip.MustParsePrefix("fd20:ce::/32").Contains(to):
+		return errors.New("this is where a cloud hands out the machine's credentials, which no command may have")
+	}
+	return nil
 }
 
 // connect opens a stream to address.

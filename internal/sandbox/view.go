@@ -78,6 +78,7 @@ func (s *Sandbox) view(cmd Command, program string) *view {
 		v.show(path)
 	}
 	v.show(cmd.Read...)
+	v.withhold(s.secretPaths)
 
 	if cache != "" {
 		v.mounts[cache] = mount{kind: writable}
@@ -165,6 +166,25 @@ func (v *view) hideSecrets(parent variables) {
 		system := dir == "/usr" || dir == "/usr/local" || strings.HasSuffix(dir, "bin")
 		if !system && realPath(dir) == dir && v.shown(dir) {
 			v.mounts[dir] = mount{kind: hidden}
+		}
+	}
+}
+
+// withhold takes paths out of the view, however they came into it.
+func (v *view) withhold(paths []string) {
+	for _, path := range paths {
+		path = realPath(path)
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		maps.DeleteFunc(v.mounts, func(shown string, m mount) bool { return m.kind != scratch && within(shown, path) })
+		switch {
+		case !v.shown(path):
+		case info.IsDir():
+			v.mounts[path] = mount{kind: hidden}
+		default:
+			v.mounts[path] = mount{kind: file}
 		}
 	}
 }

@@ -9,21 +9,23 @@ import (
 
 // Request is one request to the model.
 type Request struct {
-	Path   string
-	Header http.Header
-	Body   []byte
+	// Provider is whose API was called, by its name in the configuration.
+	Provider string
+	Path     string
+	Header   http.Header
+	Body     []byte
 
 	Model, Effort string
 	Stream        bool
 	// System is the text of the system blocks, joined.
 	System string
-	// Prompt is the first user message, less what Claude Code adds to it.
+	// Prompt is the first user message, less what the agent program adds to it.
 	Prompt string
 	// Stage and Lens come from a first line like "Stage: review, lens: bugs".
 	Stage, Lens string
 	// Tools names the tools on offer.
 	Tools []string
-	// Schema is what the StructuredOutput tool accepts.
+	// Schema is what the StructuredOutput tool accepts, or the format that Codex asks for.
 	Schema json.RawMessage
 	// Prefix is the tools and system blocks as sent: what conversations must
 	// have in common to share a cache.
@@ -75,7 +77,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) text() string {
 	var parts []string
 	for _, b := range c {
-		if b.Type == "text" && !strings.HasPrefix(b.Text, "<system-reminder>") {
+		if strings.HasSuffix(b.Type, "text") && !strings.HasPrefix(b.Text, "<system-reminder>") {
 			parts = append(parts, b.Text)
 		}
 	}
@@ -134,9 +136,13 @@ func parse(r *http.Request, body []byte) (Request, error) {
 		}
 	}
 
-	first, _, _ := strings.Cut(req.Prompt, "\n")
-	if rest, ok := strings.CutPrefix(first, "Stage: "); ok {
-		req.Stage, req.Lens, _ = strings.Cut(strings.TrimSpace(rest), ", lens: ")
-	}
+	req.findStage()
 	return req, nil
+}
+
+func (r *Request) findStage() {
+	first, _, _ := strings.Cut(r.Prompt, "\n")
+	if rest, ok := strings.CutPrefix(first, "Stage: "); ok {
+		r.Stage, r.Lens, _ = strings.Cut(strings.TrimSpace(rest), ", lens: ")
+	}
 }

@@ -41,6 +41,8 @@ type Reply struct {
 
 	// Status, if set, makes the reply an HTTP error with Text as its message.
 	Status int
+	// Code, if set, is the error's name on Bedrock and OpenAI.
+	Code   string
 	Header http.Header
 
 	// Delay comes before the first byte, and Pace between a stream's events.

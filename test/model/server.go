@@ -1,5 +1,6 @@
-// Package model is a scripted stand-in for Anthropic's Messages API, on
-// loopback, that the real Claude Code can talk to.
+// Package model is a scripted stand-in for Anthropic's Messages API, the clouds
+// that serve it, and OpenAI's Responses API. It listens on loopback, and the real
+// Claude Code and Codex can talk to it.
 package model
 
 import (
@@ -36,9 +37,12 @@ type Server struct {
 	once    sync.Once
 	// cache is nil unless the server counts tokens.
 	cache *cache
+	// authority is Microsoft's, which has to be https. Login starts it.
+	authority *httptest.Server
 
 	mu       sync.Mutex
 	requests []Request
+	logins   int
 }
 
 // New starts a server that accepts Key, OAuthToken and AuthToken, each only in
@@ -53,7 +57,10 @@ func NewCaching(script Script) *Server {
 
 func start(script Script, c *cache) *Server {
 	s := &Server{script: script, closing: make(chan struct{}), cache: c}
-	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", s.serve)
+	s.serveLogins(mux)
+	s.server = httptest.NewServer(mux)
 	s.URL = s.server.URL
 	return s
 }
@@ -81,6 +88,9 @@ func (s *Server) Advance(d time.Duration) {
 func (s *Server) Close() {
 	s.once.Do(func() { close(s.closing) })
 	s.server.Close()
+	if s.authority != nil {
+		s.authority.Close()
+	}
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
@@ -88,9 +98,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	req, err := parse(r, body)
+	api := dialectOf(r.URL.Path)
+	req, err := api.parse(r, body)
+	req.Provider = api.provider
+	known := api.authorized(r, body)
 	begin := func() {}
-	if err == nil && s.cache != nil && req.Path == messagesPath && authorized(r.Header) {
+	if err == nil && s.cache != nil && req.Path == messagesPath && known {
 		req.Billed, begin, err = s.cache.bill(req)
 	}
 	s.mu.Lock()
@@ -98,16 +111,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	id := len(s.requests)
 	s.mu.Unlock()
 
-	out := exchange{w: w, req: req, id: id, gone: r.Context().Done(), closing: s.closing, begin: begin}
+	out := exchange{api: api, w: w, req: req, id: id, gone: r.Context().Done(), closing: s.closing, begin: begin}
 	switch {
-	case !authorized(r.Header):
-		out.send(Error(http.StatusUnauthorized, "invalid x-api-key"))
+	case !known:
+		out.send(api.unknown(r))
 	case err != nil:
 		out.send(Error(http.StatusBadRequest, err.Error()))
-	case req.Path == messagesPath+"/count_tokens":
+	case strings.Contains(req.Path, "count_tokens"), strings.Contains(req.Path, "count-tokens"):
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"input_tokens":%d}`, tokens(len(body)))
-	case req.Path == messagesPath:
+	case api.path.MatchString(r.URL.EscapedPath()):
 		reply := s.script(req)
 		if s.cache != nil {
 			reply.Usage = req.Billed
@@ -119,7 +132,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func authorized(h http.Header) bool {
+func anthropicKnows(r *http.Request, _ []byte) bool {
+	h := r.Header
 	key := h.Get("X-Api-Key")
 	switch h.Get("Authorization") {
 	case "":

@@ -42,6 +42,7 @@ type wireUsage struct {
 
 // exchange writes one reply.
 type exchange struct {
+	api           dialect
 	w             http.ResponseWriter
 	req           Request
 	id            int
@@ -62,8 +63,9 @@ func (e exchange) send(reply Reply) {
 	}
 	switch {
 	case reply.Status != 0:
-		e.w.WriteHeader(reply.Status)
-		fmt.Fprintf(e.w, `{"type":"error",%s}`, errorField(reply.Status, reply.Text))
+		e.api.refuse(e.w, reply)
+	case e.api.provider == "openai":
+		e.respond(reply)
 	case e.req.Stream:
 		e.stream(reply)
 	default:
@@ -75,7 +77,7 @@ func (e exchange) send(reply Reply) {
 func (e exchange) message(reply Reply) wireMessage {
 	used := cmp.Or(reply.Usage, Usage{Input: 1000, Output: 100})
 	m := wireMessage{
-		ID: fmt.Sprintf("msg_%06d", e.id), Type: "message", Role: "assistant", Model: e.req.Model,
+		ID: fmt.Sprintf("msg_%06d", e.id), Type: "message", Role: "assistant", Model: e.api.answersAs(e.req.Model),
 		Content: []wireBlock{}, StopReason: cmp.Or(reply.StopReason, "end_turn"),
 		Usage: wireUsage{Input: used.Input, Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheWrite5m + used.CacheWrite1h},
 	}
@@ -90,14 +92,18 @@ func (e exchange) message(reply Reply) wireMessage {
 	return m
 }
 
-func (e exchange) stream(reply Reply) {
-	e.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	event := func(name, fields string, args ...any) {
-		fmt.Fprintf(e.w, "event: %s\ndata: {\"type\":%q%s}\n\n", name, name, fmt.Sprintf(fields, args...))
+// events begins a stream, and gives the function that sends on it.
+func (e exchange) events(reply Reply) func(name, fields string, args ...any) {
+	e.w.Header().Set("Content-Type", e.api.streamType)
+	return func(name, fields string, args ...any) {
+		e.api.event(e.w, name, fmt.Sprintf(`{"type":%q%s}`, name, fmt.Sprintf(fields, args...)))
 		_ = http.NewResponseController(e.w).Flush()
 		e.wait(reply.Pace)
 	}
+}
 
+func (e exchange) stream(reply Reply) {
+	event := e.events(reply)
 	whole := e.message(reply)
 	start := whole
 	start.Content, start.StopReason, start.Usage.Output = []wireBlock{}, "", min(1, whole.Usage.Output)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -56,11 +57,26 @@ func PackagePath(name string) string {
 // developer's own logged-in copy may be.
 func Claude(tb testing.TB) string {
 	tb.Helper()
-	arch := runtime.GOARCH
-	if arch == "amd64" {
-		arch = "x64"
-	}
-	return Package(tb, "@anthropic-ai/claude-code-"+runtime.GOOS+"-"+arch+"/claude")
+	return Package(tb, ClaudeProgram())
+}
+
+// Codex is the pinned Codex program, and like Claude never comes from PATH.
+func Codex(tb testing.TB) string {
+	tb.Helper()
+	return Package(tb, CodexProgram())
+}
+
+// ClaudeProgram is where Claude Code is among the npm packages.
+func ClaudeProgram() string { return "@anthropic-ai/claude-code-" + npmPlatform() + "/claude" }
+
+// CodexProgram is where Codex is among the npm packages.
+func CodexProgram() string {
+	target := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "linux", "unknown-linux-musl", "darwin", "apple-darwin").Replace(runtime.GOARCH + "-" + runtime.GOOS)
+	return "@openai/codex-" + npmPlatform() + "/vendor/" + target + "/bin/codex"
+}
+
+func npmPlatform() string {
+	return runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 }
 
 // Env is a whole environment for a child process: a fresh HOME, system folders

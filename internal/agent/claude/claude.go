@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/proxy"
@@ -19,11 +18,8 @@ import (
 
 // Engine runs Claude Code.
 type Engine struct {
-	runner agent.Runner
-
-	mu sync.Mutex
-	// checked holds the commands that have passed Check.
-	checked [][]string
+	runner           agent.Runner
+	versions, logins agent.Checked
 }
 
 // New makes the engine. If p holds no credential and box is disabled, Claude
@@ -39,19 +35,16 @@ func (e *Engine) Run(ctx context.Context, task agent.Task) (agent.Result, error)
 }
 
 func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporter) (agent.Result, error) {
-	if err := e.checkCredential(); err != nil {
-		return agent.Result{}, err
-	}
-	cmd, err := e.locate(task.Settings)
+	cmd, provider, err := e.prepare(ctx, task.Settings)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	ownLogin := !e.runner.Proxy.Held()
+	ownLogin := !provider.Held()
 	if ownLogin && task.Settings.BudgetUSD <= 0 {
 		return agent.Result{}, agent.ModelError(&proxy.BudgetError{})
 	}
 	// The system prompt can be larger than an argument may be.
-	system, err := writeTemp(task.System)
+	system, err := agent.WriteTemp(task.System)
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("write the system prompt: %w", err)
 	}
@@ -75,7 +68,7 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	}
 	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, args), append(cmd.Read, system)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(inert(task.Prompt)), stdout, stderr
-	end, err := e.runner.Run(running, task, agent.Program{Command: cmd}, report)
+	end, err := e.runner.Run(running, task, agent.Program{Command: cmd, Provider: provider}, report)
 	stdout.Flush()
 	stderr.Flush()
 
@@ -89,7 +82,7 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	case running.Err() != nil:
 		return result, context.Cause(running)
 	case errors.Is(err, exec.ErrNotFound):
-		return result, notFound(cmd.Argv[0])
+		return result, vendor.NotFound(cmd.Argv[0])
 	case err != nil:
 		return result, err
 	case events.result == nil:
@@ -97,17 +90,4 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	}
 	result.Answer, err = events.outcome(end.ModelFailure)
 	return result, err
-}
-
-func writeTemp(text string) (string, error) {
-	f, err := os.CreateTemp("", "andon-system-*.md")
-	if err != nil {
-		return "", err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		os.Remove(f.Name())
-		return "", err
-	}
-	return f.Name(), nil
 }

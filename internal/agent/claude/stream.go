@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -98,8 +97,7 @@ type stream struct {
 }
 
 func newStream(report *agent.Reporter, task agent.Task) *stream {
-	dir, _ := filepath.EvalSymlinks(task.Place.Dir)
-	return &stream{report: report, task: task, dir: cmp.Or(dir, task.Place.Dir), show: map[string]bool{}}
+	return &stream{report: report, task: task, dir: task.Dir(), show: map[string]bool{}}
 }
 
 func (s *stream) take(line []byte) {
@@ -153,12 +151,7 @@ func (s *stream) assistant(e event) {
 		case b.Type == "tool_use" && b.Name == "StructuredOutput":
 			s.report.Doing("Answering")
 		case b.Type == "tool_use":
-			subject := cmp.Or(b.Input.File, b.Input.Notebook, b.Input.Command, b.Input.Pattern)
-			if s.dir != "" {
-				subject = strings.ReplaceAll(subject, s.dir+"/", "")
-			}
-			s.report.Doing(b.Name + " " + subject)
-			s.report.Logf("> %s %s", b.Name, subject)
+			s.report.Using(b.Name, cmp.Or(b.Input.File, b.Input.Notebook, b.Input.Command, b.Input.Pattern), s.dir)
 			s.show[b.ID] = b.Name == "Bash"
 		}
 	}
@@ -170,21 +163,11 @@ func (s *stream) user(e event) {
 	for _, b := range e.Message.Content {
 		if b.Type == "tool_result" && (b.IsError || s.show[b.ToolUseID]) {
 			for _, part := range b.Content {
-				s.report.Logf("%s", excerpt(part.Text))
+				s.report.Logf("%s", agent.Excerpt(part.Text))
 			}
 		}
 		delete(s.show, b.ToolUseID)
 	}
-}
-
-// excerpt indents the end of a tool's output.
-func excerpt(text string) string {
-	const keep = 20
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	if len(lines) > keep {
-		lines = append([]string{"…"}, lines[len(lines)-keep:]...)
-	}
-	return "  " + strings.Join(lines, "\n  ")
 }
 
 // costUSD is Claude Code's own figure or, if it never gave one, the least that

@@ -49,7 +49,7 @@ func FuzzStream(f *testing.F) {
 			return
 		}
 		answer, err := s.outcome(nil)
-		if (err == nil) != isObject(string(answer)) || (err == nil && s.result.IsError) || (err != nil && strings.Contains(err.Error(), "\x1b")) {
+		if (err == nil) != (json.Valid(answer) && answer[0] == '{') || (err == nil && s.result.IsError) || (err != nil && strings.Contains(err.Error(), "\x1b")) {
 			t.Errorf("answer %q, error %q", answer, err)
 		}
 	})

@@ -46,7 +46,8 @@ func (e *Engine) Check(ctx context.Context, settings config.Agent) error {
 			return notFound(name)
 		}
 	}
-	return e.runner.Box.Check(ctx)
+	_, err := e.runner.Check(ctx, settings)
+	return err
 }
 
 func notFound(name string) error {
@@ -70,6 +71,10 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	if len(argv) == 0 {
 		return agent.Result{}, errNoCommand
 	}
+	provider, err := e.runner.Check(ctx, task.Settings)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	var stdin bytes.Buffer
 	encoder := json.NewEncoder(&stdin)
 	// Shell scripts match on this text, so < and > stay as they are.
@@ -85,11 +90,12 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		report.Doing(line)
 		report.Logf("%s", line)
 	})
-	end, err := e.runner.Run(running, task, agent.Program{
-		Command: sandbox.Command{Argv: argv, Stdin: &stdin, Stdout: stdout, Stderr: stderr},
+	program := agent.Program{Command: sandbox.Command{Argv: argv, Stdin: &stdin, Stdout: stdout, Stderr: stderr}, Provider: provider}
+	if provider.Name == config.ProviderAnthropic {
 		// Every SDK reads this one, whatever kind the real credential is.
-		KeyVariable: proxy.VarAPIKey,
-	}, report)
+		program.KeyVariable = proxy.VarAPIKey
+	}
+	end, err := e.runner.Run(running, task, program, report)
 	stderr.Flush()
 
 	said, malformed := parse(stdout.data)

@@ -1,4 +1,4 @@
-package claude
+package agent
 
 import (
 	"fmt"
@@ -9,44 +9,44 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/proxy"
 	"github.com/andon/andon/internal/sandbox"
 )
 
-// Version is the release of Claude Code that Andon is tested with.
-const Version = "2.1.328"
+// Vendor describes an agent program that people install for themselves.
+type Vendor struct {
+	// Name is the program's on PATH, and Title the product's.
+	Name, Title string
+	// Install is the command that installs the release that Andon is tested with.
+	Install string
+	// Banner is a pattern for what --version prints, with the number in a group.
+	Banner string
+	Oldest string
+}
 
-// Install is the command that installs it.
-const Install = "npm install -g @anthropic-ai/claude-code@" + Version
-
-// locate is the command that starts Claude Code, without arguments of ours.
-func (e *Engine) locate(settings config.Agent) (sandbox.Command, error) {
-	cmd := sandbox.Command{Argv: slices.Clone(settings.Command), Env: environment()}
+// Locate is the command that starts the program, without arguments of ours.
+func (v Vendor) Locate(box *sandbox.Sandbox, settings config.Agent) (sandbox.Command, error) {
+	cmd := sandbox.Command{Argv: slices.Clone(settings.Command)}
 	if len(cmd.Argv) == 0 {
-		cmd.Argv = []string{"claude"}
+		cmd.Argv = []string{v.Name}
 	}
-	if url := e.runner.Proxy.BaseURL(); url != "" && !e.runner.Proxy.Held() {
-		cmd.Env = append(cmd.Env, proxy.VarBaseURL+"="+url)
-	}
-	if agent.InCheckout(cmd.Argv[0]) {
+	if InCheckout(cmd.Argv[0]) {
 		return cmd, nil
 	}
-	program, err := e.runner.Box.LookPath(cmd.Argv[0])
+	program, err := box.LookPath(cmd.Argv[0])
 	if err != nil {
-		return cmd, notFound(cmd.Argv[0])
+		return cmd, v.NotFound(cmd.Argv[0])
 	}
 	cmd.Argv[0] = program
-	if !e.runner.Box.Enabled() {
+	if !box.Enabled() {
 		return cmd, nil
 	}
-	target, viaHome := wrapped(program)
+	target, viaHome := v.wrapped(program)
 	if viaHome {
 		// The wrapper would look in the sandbox's HOME, which is empty.
 		cmd.Argv[0] = target
 	}
-	for _, file := range agent.NamedFiles(append([]string{target}, cmd.Argv[1:]...)) {
+	for _, file := range NamedFiles(append([]string{target}, cmd.Argv[1:]...)) {
 		cmd.Read = append(cmd.Read, file)
 		// The npm package finds its binary in a package beside it.
 		resolved, _ := filepath.EvalSymlinks(file)
@@ -57,17 +57,18 @@ func (e *Engine) locate(settings config.Agent) (sandbox.Command, error) {
 	return cmd, nil
 }
 
-func notFound(name string) error {
-	if name == "claude" {
-		return fmt.Errorf("the claude program is not on PATH; install Claude Code with `%s`", Install)
+// NotFound is the error for a program that is not there.
+func (v Vendor) NotFound(name string) error {
+	if name == v.Name {
+		return fmt.Errorf("the %s program is not on PATH; install %s with `%s`", v.Name, v.Title, v.Install)
 	}
-	return fmt.Errorf("agent.command names %q, which is not an executable file; correct it, or remove it and install Claude Code with `%s`", name, Install)
+	return fmt.Errorf("agent.command names %q, which is not an executable file; correct it, or remove it and install %s with `%s`", name, v.Title, v.Install)
 }
 
-// wrapped finds the copy of Claude Code that a shell script hands its
+// wrapped finds the program that a shell script hands its
 // arguments to, as package managers' shims do. The sandbox follows links by
 // itself, but cannot see into a script.
-func wrapped(program string) (target string, viaHome bool) {
+func (v Vendor) wrapped(program string) (target string, viaHome bool) {
 	program, _ = filepath.EvalSymlinks(program)
 	f, err := os.Open(program)
 	if err != nil {
@@ -78,7 +79,7 @@ func wrapped(program string) (target string, viaHome bool) {
 	if !strings.HasPrefix(string(script), "#!") {
 		return "", false
 	}
-	handOver := regexp.MustCompile(`(?m)(~|\$\{?\w+\}?|\)|[\s"'])"?(/[^\s"']*claude[^\s"']*)["']?\s.*"\$@"`)
+	handOver := regexp.MustCompile(`(?m)(~|\$\{?\w+\}?|\)|[\s"'])"?(/[^\s"']*` + v.Name + `[^\s"']*)["']?\s.*"\$@"`)
 	for _, match := range handOver.FindAllStringSubmatch(string(script), -1) {
 		base, rest := strings.Trim(match[1], "${}"), match[2]
 		if strings.Trim(base, " \t\n\"'") == "" {
