@@ -138,6 +138,15 @@ func TestWaitingOnPeople(t *testing.T) {
 	}
 }
 
+func TestCopilotIsNotAPerson(t *testing.T) {
+	delivered := item.Move{Phase: item.Implementation, Commit: "theirs", Adopted: "theirs", Base: "base", Delivery: &item.Delivery{}}
+	rejected := begin(1, march(9, 9)).add(item.Entry{Delegated: &item.Delegated{}}).after(time.Hour).add(item.Entry{Move: &delivered}).
+		after(2 * time.Hour).add(item.Entry{Rejected: &item.Rejected{Pull: 2}}).archived()
+	period := Measure([]Item{rejected}, nil, config.Default(), now, week).Current
+	equal(t, "implementing", period.Stages[3], Stage{Stage: config.StageImplement, Machine: spread(1, hour, hour), People: spread(1, 2*hour, 2*hour)})
+	equal(t, "merge rate", period.MergeRate, ratio(0, 1, 0))
+}
+
 func TestPercentiles(t *testing.T) {
 	equal(t, "ten", spreadOf([]float64{10, 9, 8, 7, 6, 5, 4, 3, 2, 1}), spread(10, 5.5, 9))
 	equal(t, "eleven", spreadOf([]float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}), spread(11, 6, 10))

@@ -23,6 +23,7 @@ type story struct {
 
 	// stage is that of the latest agent call.
 	stage           config.Stage
+	delegated       time.Time
 	asked, approved bool
 	bases, redInCI  map[string]bool
 }
@@ -59,9 +60,12 @@ func tell(l item.Ledger, gates config.Gates, now time.Time) *story {
 		case entry.Verification != nil:
 			s.verification(&l.Journal[i])
 		case entry.Move != nil:
-			if s.bases[entry.Move.Base] = true; entry.Move.Adopted != "" {
-				s.personActed(entry.At)
-			}
+			s.move(entry.At, *entry.Move)
+		case entry.Delegated != nil:
+			s.stage, s.delegated = config.StageImplement, entry.At
+			s.moved(entry.At)
+		case entry.Rejected != nil:
+			s.personActed(entry.At)
 		case entry.Published != nil:
 			s.published = s.published || entry.Published.Phase == item.Implementation
 		case entry.Merged != nil:
@@ -91,7 +95,7 @@ func (s *story) fail(at time.Time, cause string) {
 
 // personActed ends a wait. What a person did while an agent ran kept nobody waiting.
 func (s *story) personActed(at time.Time) {
-	if s.stage != "" && at.After(s.quiet) {
+	if s.stage != "" && s.delegated.IsZero() && at.After(s.quiet) {
 		s.people = append(s.people, spell{at, s.stage, at.Sub(s.quiet).Seconds()})
 	}
 	s.moved(at)
@@ -106,6 +110,18 @@ func (s *story) signal(signal item.Signal) {
 	default:
 		s.approved = s.approved || signal.Verb == item.Approve
 		s.personActed(signal.At)
+	}
+}
+
+func (s *story) move(at time.Time, move item.Move) {
+	s.bases[move.Base] = true
+	switch {
+	case move.Delivery != nil && !s.delegated.IsZero():
+		s.machine = append(s.machine, spell{at, config.StageImplement, at.Sub(s.delegated).Seconds()})
+		s.published, s.approved, s.delegated = true, false, time.Time{}
+		s.moved(at)
+	case move.Adopted != "":
+		s.personActed(at)
 	}
 }
 
@@ -126,7 +142,7 @@ func (s *story) call(at time.Time, call item.Call, leased bool) {
 	if s.asked {
 		s.personActed(at)
 	}
-	s.stage, s.approved = call.Stage, false
+	s.stage, s.approved, s.delegated = call.Stage, false, time.Time{}
 	s.asked = call.Triage != nil && call.Triage.Verdict == item.NeedsInfo
 	s.moved(at.Add(duration(call.Seconds)))
 	if call.Change != nil {

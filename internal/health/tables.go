@@ -87,6 +87,8 @@ func (s Stuck) OnWhom() string {
 		return "a maintainer"
 	case s.WaitsOn == flow.CI:
 		return "CI"
+	case s.WaitsOn == flow.Copilot:
+		return "Copilot"
 	case s.WaitsOn == flow.Clock:
 		return "a limit"
 	}
