@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -116,9 +117,7 @@ func TestFaultsOnGitHub(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := files{workflowPath: workflow}
-			for path, content := range fault.files {
-				given[path] = content
-			}
+			maps.Copy(given, fault.files)
 			w := onGitHub(t, given)
 			if fault.seed != nil {
 				fault.seed(w)

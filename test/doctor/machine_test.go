@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/model"
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
@@ -16,7 +15,6 @@ import (
 
 func TestAHealthyRepositoryLocally(t *testing.T)  { isHealthy(locally(t, nil)) }
 func TestAHealthyRepositoryOnGitHub(t *testing.T) { isHealthy(onGitHub(t, nil)) }
-func TestAHealthyRepositoryOnGitea(t *testing.T)  { isHealthy(onGitea(t, gitea.RepoOptions{}, nil)) }
 
 func isHealthy(w *world) {
 	w.shows(w.andon(0, "doctor"),

@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -52,7 +54,7 @@ func (w *world) isTidy(wantPulls int) {
 }
 
 func (w *world) passesSmoke(more ...string) {
-	w.shows(w.doctor(0, "--smoke"), append(more, `^smoke/result ok: it was triaged, implemented, checked and reviewed in .*, for \$0.03`, `^smoke/clean-up ok`)...)
+	w.shows(w.doctor(0, "--smoke", "--timeout", "2m"), append(more, `^smoke/result ok: it was triaged, implemented, checked and reviewed in .*, for \$0.03`, `^smoke/clean-up ok`)...)
 }
 
 func TestSmokeMergesNothingLocally(t *testing.T) {
@@ -71,7 +73,20 @@ func TestSmokeMergesNothingOnGitHub(t *testing.T) {
 
 func TestSmokeMergesNothingOnGitea(t *testing.T) {
 	w := onGitea(t, gitea.RepoOptions{}, files{configPath: unattended, ".gitea/workflows/andon.yml": giteaWorkflow})
-	w.withRunner(func() { w.passesSmoke(`^smoke/pick-up ok`) })
+	w.withRunner(func() {
+		w.passesSmoke(`^smoke/pick-up ok`, `^machine/push ok`, `^machine/permissions ok`, `^repository/branch rules ok`)
+	})
+	w.isTidy(1)
+}
+
+func TestSmokeThroughAServer(t *testing.T) {
+	w := onGitHub(t, nil)
+	operator := filepath.Join(t.TempDir(), "operator.yml")
+	must(t, os.WriteFile(operator, []byte(w.agent.Config(tools.Build(t, "test/faults/agent"))), 0o644))
+	server := w.start("serve", "--listen", "127.0.0.1:0", "--poll", "300ms", "--config", operator)
+	w.passesSmoke(`^smoke/pick-up ok: a server took it`)
+	must(t, server.Process.Signal(syscall.SIGTERM))
+	_ = server.Wait()
 	w.isTidy(1)
 }
 
