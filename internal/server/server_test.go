@@ -90,25 +90,24 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 	issue := p.openIssue()
 	settle()
 	push(map[string]string{config.Path: own})
-	eventually(t, "a push to the base to lift the pause", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
-
-	settle()
-	pull := p.Hub.Pulls()[0]
-	check(t, p.Hub.SetCheckRun(pull.Pull.Head, hub.Check{Name: "test", State: "success", Workflow: "ci.yml"}))
-	eventually(t, "the end of CI", func() bool { return s.metric("andon_items", `waits_on="person"`) == 1 })
+	eventually(t, "a push to the base to lift the pause", p.is(issue, "review-approved"))
 
 	settle()
 	looks := s.jobs(p.repo, "item")
-	ledger, err := p.Hub.Git("-c", "user.name=other", "commit-tree", "-m", "Another process", "refs/andon/issue/1^{tree}")
+	ledger, err := p.Hub.Git("commit-tree", "-m", "Another process", "refs/andon/issue/1^{tree}")
 	check(t, err)
 	_, err = p.Hub.Git("update-ref", "refs/andon/issue/1", ledger)
 	check(t, err)
 	eventually(t, "another process's ledger", func() bool { return s.jobs(p.repo, "item") > looks })
 
 	settle()
+	pull := p.Hub.Pulls()[0]
 	check(t, p.person.Review(pull.Number, "approve", ""))
-	eventually(t, "the review", p.is(issue, "done"))
+	eventually(t, "the review", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
+
 	settle()
+	check(t, p.Hub.SetCheckRun(pull.Pull.Head, hub.Check{Name: "test", State: "success", Workflow: "ci.yml"}))
+	eventually(t, "the end of CI", p.is(issue, "done"))
 }
 
 // brokenForge has a fault in every sweep.

@@ -1,0 +1,108 @@
+// Package server runs `andon serve` as an operator would.
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/andon/andon/test/puppet"
+	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
+)
+
+// files keep an issue to three calls of the agent.
+func files(config string) map[string]string {
+	return map[string]string{".andon/config.yml": "review: {lenses: [bugs]}\n" + config}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually gives up sooner than the recheck that would hide a missed event.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func onGitHub(t *testing.T, config string) *rig.GitHub {
+	t.Helper()
+	tools.Package(t, "@octokit/openapi")
+	site, err := rig.NewGitHub(files(config))
+	check(t, err)
+	t.Cleanup(func() { check(t, site.Close()) })
+	return site
+}
+
+func startAgent(t *testing.T) *puppet.Server {
+	agent := puppet.Start()
+	t.Cleanup(agent.Close)
+	return agent
+}
+
+// machine is where servers run, one after another.
+type machine struct {
+	t         *testing.T
+	home, tmp string
+	env       []string
+}
+
+func newMachine(t *testing.T, agent *puppet.Server, limits string, env ...string) machine {
+	m := machine{t: t, home: t.TempDir(), tmp: t.TempDir()}
+	m.env = append(tools.Env(t, env...), "HOME="+m.home, "TMPDIR="+m.tmp)
+	check(t, os.WriteFile(filepath.Join(m.home, "limits.yml"), []byte(limits+agent.Config(tools.Build(t, "test/faults/agent"))), 0o600))
+	return m
+}
+
+// serve returns once the first sweep is done.
+func (m machine) serve(args ...string) *rig.Server {
+	m.t.Helper()
+	s, err := rig.Serve(tools.Andon(m.t), m.env, append(args, "--config", filepath.Join(m.home, "limits.yml"))...)
+	check(m.t, err)
+	m.t.Cleanup(func() {
+		if s.End(syscall.SIGTERM); m.t.Failed() || testing.Verbose() {
+			m.t.Log(s.Log())
+		}
+	})
+	eventually(m.t, "the first sweep", func() bool { return metric(m.t, s, "andon_jobs_total", `job="sweep"`) > 0 })
+	return s
+}
+
+func (m machine) leftovers() []string {
+	found, _ := filepath.Glob(filepath.Join(m.tmp, "*", "*"))
+	return found
+}
+
+func metric(t *testing.T, s *rig.Server, name string, labels ...string) float64 {
+	t.Helper()
+	value, err := s.Metric(name, labels...)
+	check(t, err)
+	return value
+}
+
+func openIssue(t *testing.T, site rig.Hosted) int {
+	t.Helper()
+	issue, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "It should do the thing.")
+	check(t, err)
+	return issue
+}
+
+func awaitState(t *testing.T, site rig.Site, number int, state string) {
+	t.Helper()
+	eventually(t, state, func() bool {
+		issue, err := site.Issue(number)
+		check(t, err)
+		return slices.Contains(issue.Labels, "andon:"+state)
+	})
+}
