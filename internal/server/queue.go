@@ -13,6 +13,8 @@ import (
 const (
 	sweepJob = 0
 	pollJob  = -1
+	// upkeepJob is the part of a sweep that no work waits for.
+	upkeepJob = -2
 )
 
 const (
@@ -50,9 +52,10 @@ type queueLine struct {
 	tickets map[int]*ticket
 	// ready tickets are due a look, and waiting ones a worker. A ticket can be in both.
 	ready, waiting []*ticket
-	seated         [seats]int
-	served         [seats]int
-	turns          sync.WaitGroup
+	// seated counts the turns of items, and served is when a seat was last taken.
+	seated [seats]int
+	served [seats]int
+	turns  sync.WaitGroup
 }
 
 type ticket struct {
@@ -175,7 +178,7 @@ func (l *queueLine) wake(t *ticket) {
 	case time.Now().Before(t.notBefore):
 		l.setAlarm(t, t.notBefore)
 	case !slices.Contains(l.ready, t):
-		// A repository's own jobs must not starve behind a flood of items.
+		// A repository's own jobs go first, so that a flood of items cannot starve them.
 		if t.job <= 0 {
 			l.ready = slices.Insert(l.ready, 0, t)
 		} else {

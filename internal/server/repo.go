@@ -14,13 +14,6 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/line"
 	"github.com/andon/andon/internal/stage"
-	"github.com/andon/andon/internal/store"
-)
-
-const (
-	// sweepEvery is the pace of the full look that finds whatever polls and webhooks miss.
-	sweepEvery = 15 * time.Minute
-	tidyEvery  = time.Hour
 )
 
 // repo is a repository that is being served. It shares nothing with another but the queue.
@@ -36,7 +29,8 @@ type repo struct {
 	// config is the latest that could be read.
 	config atomic.Pointer[config.Config]
 
-	// Only the sweep uses these.
+	// project is what the latest sweep left for upkeep, which alone uses the other two.
+	project  atomic.Pointer[func(context.Context) error]
 	recalled bool
 	tidied   time.Time
 
@@ -76,6 +70,8 @@ func (r *repo) run(t *turn) outcome {
 	switch t.job {
 	case sweepJob:
 		name, do, log = "sweep", r.sweep, r.log
+	case upkeepJob:
+		name, do, log = "upkeep", r.upkeep, r.log
 	case pollJob:
 		name, do, log = "poll", r.poll, r.log
 	}
@@ -152,53 +148,4 @@ func (r *repo) advance(t *turn) (outcome, error) {
 		r.log.Info("advanced", "issue", t.job, "state", result.State, "waits_on", result.WaitsOn, "cost_usd", result.CostUSD)
 	}
 	return outcome{needsWorker: result.Left != "", next: r.local(result.Recheck)}, nil
-}
-
-// sweep looks at the whole repository.
-func (r *repo) sweep(t *turn) (outcome, error) {
-	began := time.Now()
-	tended, err := r.App.Tend(t.ctx)
-	if err != nil && len(tended.Due)+len(tended.Statuses) == 0 {
-		return outcome{}, err
-	}
-	gone := r.view.survey(tended.Statuses, began)
-	for _, issue := range slices.Concat(tended.Due, gone) {
-		r.queue.remind(issue)
-	}
-	for _, status := range tended.Statuses {
-		if !status.Recheck.IsZero() {
-			r.queue.recheck(status.Issue, r.local(status.Recheck))
-		}
-	}
-	if !r.recalled {
-		failure := r.recall(t.ctx)
-		r.recalled, err = failure == nil, errors.Join(err, failure)
-	}
-	if time.Since(r.tidied) > tidyEvery {
-		r.tidied = time.Now()
-		err = errors.Join(err, markServed(r.App.Dir), r.App.Tidy(t.ctx, r.view.hasInHand))
-	}
-	return outcome{next: time.Now().Add(sweepEvery)}, err
-}
-
-// recall shows the items that were finished last before the server started.
-func (r *repo) recall(ctx context.Context) error {
-	began := time.Now()
-	ledgers, err := r.App.Ledgers(ctx)
-	ledgers = slices.DeleteFunc(ledgers, func(s store.Stored) bool { return !s.Archived })
-	if err != nil || len(ledgers) == 0 {
-		return err
-	}
-	slices.SortFunc(ledgers, func(a, b store.Stored) int { return lastEntry(b.Ledger).Compare(lastEntry(a.Ledger)) })
-	var numbers []int
-	for _, stored := range ledgers[:min(len(ledgers), maxFinished)] {
-		numbers = append(numbers, stored.Ledger.Issue)
-	}
-	statuses, err := r.App.StatusesOf(ctx, numbers)
-	for _, status := range statuses {
-		if !inHand(status) {
-			r.view.showUnlessNewer(status, began)
-		}
-	}
-	return err
 }

@@ -63,7 +63,9 @@ func (q *queue) dispatch() {
 		l.start(l.waiting[0], worker)
 	}
 	for q.looking < maxLooks {
-		l := q.fairest(look, func(l *queueLine) bool { return len(l.ready) > 0 && l.seated[look]+l.seated[aside] < maxLooksPerLine })
+		l := q.fairest(look, func(l *queueLine) bool {
+			return len(l.ready) > 0 && (l.ready[0].job <= 0 || l.seated[look]+l.seated[aside] < maxLooksPerLine)
+		})
 		if l == nil {
 			break
 		}
@@ -109,10 +111,13 @@ func (l *queueLine) start(t *ticket, s seat) {
 func (u *turn) sit(s seat) {
 	l := u.line
 	count := func(n int) {
-		l.seated[u.seat] += n
-		if u.seat == look {
+		if u.job > 0 {
+			l.seated[u.seat] += n
+		}
+		switch u.seat {
+		case look:
 			l.looking += n
-		} else if u.seat == worker {
+		case worker:
 			l.working += n
 		}
 	}
