@@ -72,7 +72,9 @@ func (p *program) serve(ctx context.Context, listen string, addresses []string, 
 		return err
 	}
 	base.Environ, base.Shared = p.environ, true
-	server.RemoveUnserved(app.CachedDirs(p.environ))
+	if !p.dryRun {
+		server.RemoveUnserved(app.CachedDirs(p.environ))
+	}
 	if p.repo != "" {
 		addresses = append(addresses, p.repo)
 	}

@@ -65,17 +65,11 @@ func (a Agent) within(o *overruled, wish, limit Agent) Agent {
 	a.Timeout = atMost(o, "agent.timeout", wish.Timeout, limit.Timeout)
 	a.MaxTurns = atMost(o, "agent.max_turns", wish.MaxTurns, limit.MaxTurns)
 	o.unless("agent.command", len(wish.Command) == 0 || slices.Equal(wish.Command, limit.Command))
-	a.Command = limit.Command
-	// These two are confined and metered alike, so a repository may choose between them.
-	metered := func(a Agent) bool { return a.Engine == EngineClaude || a.Engine == EngineCodex }
-	free := len(limit.Command) == 0 && metered(wish) && metered(limit)
-	if o.unless("agent.engine", free || wish.Engine == limit.Engine) {
-		// A model belongs to its engine.
-		a.Model = limit.Model
+	// A model and its tools belong to an engine and a provider.
+	if o.unless("agent.engine", wish.Engine == limit.Engine) || o.unless("agent.provider", wish.Provider == limit.Provider) {
+		a.Model, a.Tools = limit.Model, limit.Tools
 	}
-	if !free || !metered(a) {
-		a.Engine = limit.Engine
-	}
+	a.Engine, a.Command, a.Provider = limit.Engine, limit.Command, limit.Provider
 	return a
 }
 

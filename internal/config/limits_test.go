@@ -32,6 +32,8 @@ func TestARepositoryCannotLoosenALimit(t *testing.T) {
 		"budget: {open_prs: 11}":                                         "budget.open_prs",
 		"verify: {timeout: 99h}":                                         "verify.timeout",
 		"prices: {opus: {input: 0, output: 0}}":                          "prices",
+		"agent: {provider: bedrock, model: x}":                           "agent.provider",
+		"agent: {engine: codex}":                                         "agent.engine",
 		"lease: 99h":                                                     "lease",
 		"project: {url: 'https://example.test/orgs/a/projects/1'}":       "project.url",
 		"agent: {budget_usd: 99}":                                        "agent.budget_usd",
@@ -77,16 +79,10 @@ gates: {implementation: auto, plan: auto}
 	}
 }
 
-func TestARepositoryChoosesAmongTheMeteredEngines(t *testing.T) {
-	if c := within(t, "agent: {engine: codex}", ""); c.AgentFor(StageImplement).Engine != EngineCodex || len(c.Overruled) > 0 {
-		t.Errorf("got %+v, overruled %v", c.AgentFor(StageImplement), c.Overruled)
-	}
-}
-
 // A new key must be given to the operator in ParseWithin, or be found harmless and named here.
 func TestEveryKeyThatCouldReachTheHostHasAnOwner(t *testing.T) {
 	for kind, want := range map[reflect.Type][]string{
-		reflect.TypeFor[Agent]():   {"engine", "command", "model", "effort", "max_turns", "timeout", "budget_usd", "tools"},
+		reflect.TypeFor[Agent]():   {"engine", "command", "provider", "model", "effort", "max_turns", "timeout", "budget_usd", "tools"},
 		reflect.TypeFor[Setup]():   {"commands", "env", "hosts"},
 		reflect.TypeFor[Sandbox](): {"enabled", "hosts", "ports", "read", "env"},
 		reflect.TypeFor[Budget]():  {"issue_usd", "day_usd", "open_prs"},

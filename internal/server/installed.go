@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/andon/andon/internal/app"
 	"github.com/andon/andon/internal/workspace"
 )
 
@@ -14,19 +15,22 @@ const (
 	listRetry = 30 * time.Second
 )
 
-// followInstallations serves what the App is installed on, until ctx ends.
-func (s *server) followInstallations(ctx context.Context) {
+// followInstallations serves what the App is installed on, until ctx ends. It
+// fails only for a mistake that no retry can mend.
+func (s *server) followInstallations(ctx context.Context) error {
 	f := follower{server: s, repos: map[string]*repo{}}
 	defer f.leaving.Wait()
 	for {
 		wait := listEvery
-		if err := f.refresh(ctx); err != nil && ctx.Err() == nil {
+		if err := f.refresh(ctx); app.IsUsage(err) {
+			return err
+		} else if err != nil && ctx.Err() == nil {
 			s.Log.Error("the App's repositories could not be listed", "error", err)
 			wait = listRetry
 		}
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-s.reinstalled:
 		case <-time.After(wait):
 		}

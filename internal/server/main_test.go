@@ -115,7 +115,7 @@ func (r running) metric(name string, labels ...string) float64 {
 }
 
 func (r running) jobs(repo Repo, job string) float64 {
-	return r.metric("andon_jobs_total", `repo="`+repo.Name+`"`, `job="`+job+`"`, `result="ok"`)
+	return r.metric("andon_jobs_total", `repo="`+repo.Name+`"`, `kind="`+job+`"`, `result="ok"`)
 }
 
 func exists(path string) bool {

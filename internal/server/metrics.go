@@ -31,7 +31,7 @@ func newMetrics(s *server) *metrics {
 		return prometheus.NewDesc(name, help, labels, nil)
 	}
 	m.deliveries = counter("andon_webhooks_total", "Webhook deliveries, by what became of them.", "result")
-	m.runs = counter("andon_jobs_total", "Polls, sweeps, upkeep and looks at an item.", "repo", "job", "result")
+	m.runs = counter("andon_jobs_total", "Polls, sweeps, upkeep and looks at an item.", "repo", "kind", "result")
 	m.calls = counter("andon_agent_calls_total", "Agent calls that this server has made.", "repo", "stage", "outcome")
 	m.cost = counter("andon_spent_usd_total", "What those calls cost, in US dollars.", "repo", "stage")
 	m.workers = gauge("andon_workers", "How many items may have an agent or a check running at once.")
@@ -50,12 +50,12 @@ func (m *metrics) handler() http.Handler {
 
 func (m *metrics) delivered(result string) { m.deliveries.WithLabelValues(result).Inc() }
 
-func (m *metrics) ran(repo, job string, err error) {
+func (m *metrics) ran(repo, kind string, err error) {
 	result := "ok"
 	if err != nil {
 		result = "error"
 	}
-	m.runs.WithLabelValues(repo, job, result).Inc()
+	m.runs.WithLabelValues(repo, kind, result).Inc()
 }
 
 func (m *metrics) called(repo string, call item.Call) {

@@ -84,8 +84,8 @@ func Run(ctx context.Context, listener net.Listener, o Options) error {
 	s.queue = &queue{workers: max(o.Workers, 1), patience: patience, changed: s.news.announce}
 	s.metrics = newMetrics(s)
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	for _, given := range o.Repos {
 		s.add(s.serve(ctx, given))
 	}
@@ -99,12 +99,14 @@ func Run(ctx context.Context, listener net.Listener, o Options) error {
 	serving.Go(func() {
 		if err := web.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			failure = err
-			stop(err)
+			stop()
 		}
 	})
 	s.Log.Info("serving", "board", "http://"+listener.Addr().String(), "workers", s.queue.workers, "webhooks", o.WebhookSecret != "")
+	var mistake error
 	if o.Installed != nil {
-		s.followInstallations(ctx)
+		mistake = s.followInstallations(ctx)
+		stop()
 	}
 	<-ctx.Done()
 
@@ -115,7 +117,7 @@ func Run(ctx context.Context, listener net.Listener, o Options) error {
 	}
 	_ = web.Close()
 	serving.Wait()
-	return errors.Join(failure, unsaved)
+	return errors.Join(mistake, failure, unsaved)
 }
 
 func (s *server) routes(ctx context.Context) http.Handler {

@@ -102,7 +102,8 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 
 	settle()
 	pull := p.Hub.Pulls()[0]
-	check(t, p.person.Review(pull.Number, "approve", ""))
+	check(t, p.SetRole("colleague", "write"))
+	check(t, p.As("colleague").Review(pull.Number, "approve", ""))
 	eventually(t, "the review", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
 
 	settle()

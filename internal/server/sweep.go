@@ -19,7 +19,7 @@ const (
 func (r *repo) sweep(t *turn) (outcome, error) {
 	began := time.Now()
 	tended, err := r.App.Tend(t.ctx)
-	if tended.Project == nil {
+	if err != nil && len(tended.Due)+len(tended.Statuses) == 0 {
 		return outcome{}, err
 	}
 	gone := r.view.survey(tended.Statuses, began)

@@ -96,12 +96,14 @@ func (l *queueLine) start(t *ticket, s seat) {
 		if errors.Is(context.Cause(ctx), errLostWorker) {
 			o = outcome{needsWorker: true}
 		}
+		var queued bool
 		l.locked(func() {
+			queued = t.place != 0
 			u.sit(nowhere)
 			t.turn = nil
 			l.settle(t, o)
 		})
-		if o.needsWorker {
+		if o.needsWorker != queued {
 			l.changed()
 		}
 	})

@@ -59,7 +59,7 @@ func (b *bench) serving(h hosted, repos []string, poll string, do func(*rig.Serv
 		return err
 	}
 	err = until("the first sweeps", 100*time.Millisecond, func() (bool, error) {
-		sweeps, err := s.Metric("andon_jobs_total", `job="sweep"`, `result="ok"`)
+		sweeps, err := s.Metric("andon_jobs_total", `kind="sweep"`, `result="ok"`)
 		return int(sweeps) >= len(repos), err
 	})
 	if err == nil {

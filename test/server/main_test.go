@@ -65,17 +65,23 @@ func newMachine(t *testing.T, agent *puppet.Server, limits string, env ...string
 	return m
 }
 
-// serve returns once the first sweep is done.
-func (m machine) serve(args ...string) *rig.Server {
+func (m machine) start(args ...string) *rig.Server {
 	m.t.Helper()
 	s, err := rig.Serve(tools.Andon(m.t), m.env, append(args, "--config", filepath.Join(m.home, "limits.yml"))...)
 	check(m.t, err)
 	m.t.Cleanup(func() {
-		if s.End(syscall.SIGTERM); m.t.Failed() || testing.Verbose() {
+		if s.End(syscall.SIGTERM); m.t.Failed() {
 			m.t.Log(s.Log())
 		}
 	})
-	eventually(m.t, "the first sweep", func() bool { return metric(m.t, s, "andon_jobs_total", `job="sweep"`) > 0 })
+	return s
+}
+
+// serve returns once the first sweep is done.
+func (m machine) serve(args ...string) *rig.Server {
+	m.t.Helper()
+	s := m.start(args...)
+	eventually(m.t, "the first sweep", func() bool { return metric(m.t, s, "andon_jobs_total", `kind="sweep"`) > 0 })
 	return s
 }
 

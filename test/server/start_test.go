@@ -19,11 +19,12 @@ func TestInstallationsComeAndGo(t *testing.T) {
 	app.Install("other/empty")
 	m := newMachine(t, startAgent(t), "", "GITHUB_SERVER_URL="+site.Hub.URL,
 		"ANDON_APP_CLIENT_ID="+app.ClientID, "ANDON_APP_PRIVATE_KEY="+app.PrivateKey, "ANDON_WEBHOOK_SECRET="+rig.WebhookSecret)
-	s := m.serve("--no-sandbox", "--poll=1h")
+	s := m.start("--no-sandbox", "--poll=1h")
+	eventually(t, "the first listing", func() bool { return strings.Contains(s.Log(), "other/empty") })
 
 	installation := app.Install()
 	check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "created"}`)))
-	eventually(t, "the new repository", func() bool { return metric(t, s, "andon_jobs_total", `repo="acme/widgets"`, `job="sweep"`) > 0 })
+	eventually(t, "the new repository", func() bool { return metric(t, s, "andon_jobs_total", `repo="acme/widgets"`, `kind="sweep"`) > 0 })
 	issue := openIssue(t, site)
 	check(t, s.Forward(site))
 	awaitState(t, site, issue, "triaged")
