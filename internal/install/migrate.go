@@ -118,7 +118,9 @@ func (t *Translation) leave(setting, why string) {
 func (t *Translation) withhold() {
 	t.Differences = nil
 	for _, setting := range t.settings {
-		t.leave(setting.Name+": "+strings.Join(strings.Fields(setting.Value), " "), config.Path+" is there already; add this to it if you want it")
+		if with, _ := config.Parse(t.project.source, config.Source{Data: []byte(pairs{setting}.nested())}); !reflect.DeepEqual(with, t.project.config) {
+			t.leave(setting.Name+": "+strings.Join(strings.Fields(setting.Value), " "), config.Path+" is there already; add this to it if you want it")
+		}
 	}
 }
 
