@@ -19,7 +19,7 @@ func setup(b *bench) error {
 			return err
 		}
 	}
-	return nil
+	return doctorBench(b)
 }
 
 func (b *bench) timeInit(size int) error {

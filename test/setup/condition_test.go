@@ -74,6 +74,7 @@ func recordedPayloads(t *testing.T) map[string]string {
 			recorded[strings.TrimSuffix(kind.Name+"."+decode[struct{ Action string }](t, string(example)).Action, ".")] = string(example)
 		}
 	}
+	recorded["issues.closed"] = strings.Replace(recorded["issues.reopened"], `"reopened"`, `"closed"`, 1)
 	return recorded
 }
 
