@@ -2,6 +2,9 @@ package config
 
 import "github.com/goccy/go-yaml/ast"
 
+// MaxYAML is the most bytes that ReadYAML takes.
+const MaxYAML = maxSize
+
 // Value is a part of a YAML file that is not Andon's own, such as a workflow.
 // The zero Value is one that is absent or null.
 type Value struct {

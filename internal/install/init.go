@@ -161,7 +161,7 @@ func (p *project) newWorkflow() string { return path.Join(p.folder, "andon.yml")
 // unreadableOwn is the fault in a workflow that seems to be Andon's.
 func (p *project) unreadableOwn() error {
 	for _, w := range p.workflows {
-		if w.err != nil && (w.path == p.newWorkflow() || strings.Contains(w.content, "/andon@")) {
+		if w.err != nil && (w.path == p.newWorkflow() || w.mentions(`/andon$`)) {
 			return w.err
 		}
 	}
@@ -228,6 +228,9 @@ func (s *Setup) describeWorkflow() {
 	s.Sweeps, s.Secrets = sweepsAMonth(s.gitea), s.chosen.secrets()
 	for _, step := range s.setupSteps() {
 		s.Toolchains = append(s.Toolchains, step.name+" "+step.version)
+	}
+	if i := slices.IndexFunc(config.AgentStages(), func(stage config.Stage) bool { return isCloud(s.config.AgentFor(stage)) }); i >= 0 {
+		s.Notes = append(s.Notes, "The model is served by "+s.config.AgentFor(config.AgentStages()[i]).Provider+". Sign in to it in a step before Andon's, or give that step its variables.")
 	}
 	for _, w := range s.workflows {
 		if w.err != nil {

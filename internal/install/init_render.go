@@ -57,14 +57,14 @@ func (c choices) lacking(cfg config.Config, gitea bool) pairs {
 		}
 	}
 	ownModel := c.inputs.get("claude_code_oauth_token") != "" || slices.ContainsFunc(c.env, func(p pair) bool {
-		return strings.HasPrefix(p.Name, "CLAUDE_CODE_USE_") || slices.Contains(config.Credentials(), p.Name)
+		return strings.HasPrefix(p.Name, "CLAUDE_CODE_USE_") || slices.Contains(config.ModelCredentials(), p.Name)
 	})
 	for _, stage := range config.AgentStages() {
-		switch cfg.AgentFor(stage).Engine {
+		switch agent := cfg.AgentFor(stage); agent.Engine {
 		case config.EngineClaude:
-			need("anthropic_api_key", "ANTHROPIC_API_KEY", ownModel)
+			need("anthropic_api_key", "ANTHROPIC_API_KEY", ownModel || isCloud(agent))
 		case config.EngineCodex:
-			need("openai_api_key", "OPENAI_API_KEY", c.env.get("OPENAI_API_KEY") != "")
+			need("openai_api_key", "OPENAI_API_KEY", c.env.get("OPENAI_API_KEY")+c.env.get("CODEX_API_KEY") != "")
 		case config.EngineCopilot:
 			need(copilotInput, "ANDON_COPILOT_TOKEN", c.inputs.get("github_token") != "")
 		}
@@ -73,6 +73,11 @@ func (c choices) lacking(cfg config.Config, gitea bool) pairs {
 	// Gitea does not let the job's own token open a pull request.
 	need("github_token", "ANDON_TOKEN", !gitea || c.hasIdentity())
 	return lacks
+}
+
+// isCloud is true of a provider that takes a cloud's credentials, and no input.
+func isCloud(agent config.Agent) bool {
+	return slices.Contains([]string{config.ProviderBedrock, config.ProviderVertex, config.ProviderFoundry}, agent.Provider)
 }
 
 func (c choices) hasIdentity() bool {

@@ -72,11 +72,12 @@ func (w *workflow) read(files fs.FS) (err error) {
 	if w.content, err = readText(files, w.path); err != nil {
 		return err
 	}
-	root, err := config.ReadYAML(config.Source{Name: w.path, Data: []byte(w.content)})
-	if head, _, cut := strings.Cut(w.content, "\njobs:"); err != nil && cut && !regexp.MustCompile(`(?i)andon|shopfloor|kiln|auto-implement`).MatchString(w.content) {
-		// Of a CI workflow that is too long to read, the name and the events will do.
-		root, err = config.ReadYAML(config.Source{Name: w.path, Data: []byte(head)})
+	content := w.content
+	// Of a CI workflow that is too long to read, the name and the events will do.
+	if len(content) > config.MaxYAML && !w.mentions(`/andon$`) && !slices.ContainsFunc(systems(), func(s system) bool { return w.mentions(s.uses) }) {
+		content, _, _ = strings.Cut(content, "\njobs:")
 	}
+	root, err := config.ReadYAML(config.Source{Name: w.path, Data: []byte(content)})
 	if err != nil {
 		return err
 	}
@@ -95,6 +96,11 @@ func (w *workflow) read(files fs.FS) (err error) {
 		}
 	}
 	return err
+}
+
+// mentions looks for an action in the text, for a file that cannot be parsed.
+func (w workflow) mentions(uses string) bool {
+	return regexp.MustCompile(`(?im)uses:.*(` + strings.ReplaceAll(uses, "$", `(@|["']?\s*$)`) + `)`).MatchString(w.content)
 }
 
 func (w workflow) hasEvent(name string) bool {

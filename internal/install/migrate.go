@@ -84,7 +84,7 @@ func (p *project) translate() (*Translation, error) {
 	for _, known := range systems() {
 		var steps []step
 		for _, w := range p.workflows {
-			if w.err != nil && regexp.MustCompile(`(?im)uses:.*`+strings.ReplaceAll(known.uses, "$", `(@|\s*$)`)).MatchString(w.content) {
+			if w.err != nil && w.mentions(known.uses) {
 				return nil, w.err
 			}
 			for _, s := range w.steps {

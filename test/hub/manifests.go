@@ -69,6 +69,7 @@ func (h *Hub) SubmitManifest(address, manifest string) (*App, string, error) {
 		h.manifests.pending = map[string]pendingApp{}
 	}
 	h.manifests.pending[code] = pendingApp{app, h.Now().Add(time.Hour)}
+	h.tokens[""] = actor{account: &account{}, permissions: Permissions{}} // the conversion comes with no token
 	return app, in.RedirectURL + "?" + url.Values{"code": {code}, "state": back["state"]}.Encode(), nil
 }
 
@@ -82,6 +83,9 @@ func (h *Hub) appPermissionsSchema() *openapi3.Schema {
 func (h *Hub) convertManifest(r restRequest) (json.RawMessage, error) {
 	pending, ok := h.manifests.pending[r.PathValue("code")]
 	delete(h.manifests.pending, r.PathValue("code"))
+	if len(h.manifests.pending) == 0 {
+		delete(h.tokens, "")
+	}
 	if !ok || h.Now().After(pending.expires) {
 		return nil, notFound()
 	}

@@ -108,8 +108,8 @@ func TestAppIsMadeFromAManifest(t *testing.T) {
 	flow.app.Install()
 	_, err = h.As(hub.Admin).OpenIssue("Add a greeting", "")
 	must(t, err)
-	status := exec.Command(tools.Andon(t), "status", "1", "--forge=github", "--repo="+h.CloneURL())
-	status.Env = tools.Env(t, "ANDON_APP_CLIENT_ID="+made.ClientID, "ANDON_APP_PRIVATE_KEY="+string(key))
+	status := exec.Command(tools.Andon(t), "status", "1", "--repo="+h.CloneURL())
+	status.Env = tools.Env(t, "GH_HOST="+strings.TrimPrefix(h.URL, "http://"), "ANDON_APP_CLIENT_ID="+made.ClientID, "ANDON_APP_PRIVATE_KEY="+string(key))
 	if out, err := status.CombinedOutput(); err != nil || !strings.Contains(string(out), "Add a greeting") {
 		t.Errorf("andon status as the App: %v\n%s", err, out)
 	}

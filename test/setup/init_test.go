@@ -99,6 +99,18 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 	}
 }
 
+func TestSecretsFollowTheConfiguration(t *testing.T) {
+	t.Parallel()
+	for settings, want := range map[string][]string{
+		"agent: {provider: bedrock}\nsetup: {env: [NPM_TOKEN]}":                          {"NPM_TOKEN"},
+		"agent: {engine: codex}\nproject: {url: 'https://github.com/orgs/a/projects/3'}": {"OPENAI_API_KEY", "ANDON_PROJECT_TOKEN"},
+	} {
+		r := newRepo(t, files{config.Path: settings})
+		equal(t, settings, decode[struct{ Secrets []string }](t, r.init(0, action, "--json")).Secrets, want)
+		r.lint(workflowPath)
+	}
+}
+
 func TestOffersAreWrittenOnceAndEditsAreKept(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, goProject())
