@@ -1,109 +1,118 @@
 package server
 
 import (
+	"fmt"
+	"io"
+	"maps"
 	"net/http"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/andon/andon/internal/item"
 )
 
-// metrics counts what happens, and reads how things stand when it is scraped.
+// The format is written here because linking Prometheus' client adds 2 MB to
+// every run of the program, most of which handle one idle event.
+
+// family is one metric. Its series are keyed by their labels, as they are written.
+type family map[string]float64
+
+func labels(pairs ...string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	var written []string
+	for pair := range slices.Chunk(pairs, 2) {
+		written = append(written, pair[0]+`="`+escape.Replace(strings.ToValidUTF8(pair[1], "?"))+`"`)
+	}
+	return "{" + strings.Join(written, ",") + "}"
+}
+
+func (f family) write(w io.Writer, name, kind, help string) {
+	fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
+	for _, series := range slices.Sorted(maps.Keys(f)) {
+		fmt.Fprintf(w, "%s%s %s\n", name, series, strconv.FormatFloat(f[series], 'f', -1, 64))
+	}
+}
+
+// metrics counts what has happened since the start.
 type metrics struct {
-	server   *server
-	registry *prometheus.Registry
-
-	deliveries, runs, calls, cost *prometheus.CounterVec
-
-	workers, busy, items, queued, healthy, looked *prometheus.Desc
+	mu                            sync.Mutex
+	deliveries, jobs, calls, cost family
 }
 
-func newMetrics(s *server) *metrics {
-	m := &metrics{server: s, registry: prometheus.NewRegistry()}
-	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		vector := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-		m.registry.MustRegister(vector)
-		return vector
-	}
-	gauge := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
-	m.deliveries = counter("andon_webhooks_total", "Webhook deliveries, by what became of them.", "result")
-	m.runs = counter("andon_jobs_total", "Polls, sweeps, upkeep and looks at an item.", "repo", "kind", "result")
-	m.calls = counter("andon_agent_calls_total", "Agent calls that this server has made.", "repo", "stage", "outcome")
-	m.cost = counter("andon_spent_usd_total", "What those calls cost, in US dollars.", "repo", "stage")
-	m.workers = gauge("andon_workers", "How many items may have an agent or a check running at once.")
-	m.busy = gauge("andon_workers_busy", "How many of those workers are taken.")
-	m.items = gauge("andon_items", "Items in hand.", "repo", "state", "waits_on")
-	m.queued = gauge("andon_items_queued", "Items that wait for a worker.", "repo")
-	m.healthy = gauge("andon_repository_healthy", "1 if nothing in the repository is failing.", "repo")
-	m.looked = gauge("andon_repository_looked_timestamp_seconds", "When the repository was last read.", "repo")
-	m.registry.MustRegister(m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return m
+func newMetrics() *metrics {
+	return &metrics{deliveries: family{}, jobs: family{}, calls: family{}, cost: family{}}
 }
 
-func (m *metrics) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+func (m *metrics) add(f family, amount float64, pairs ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	f[labels(pairs...)] += amount
 }
 
-func (m *metrics) delivered(result string) { m.deliveries.WithLabelValues(result).Inc() }
+func (m *metrics) delivered(result string) { m.add(m.deliveries, 1, "result", result) }
 
 func (m *metrics) ran(repo, kind string, err error) {
 	result := "ok"
 	if err != nil {
 		result = "error"
 	}
-	m.runs.WithLabelValues(repo, kind, result).Inc()
+	m.add(m.jobs, 1, "repo", repo, "kind", kind, "result", result)
 }
 
 func (m *metrics) called(repo string, call item.Call) {
-	m.calls.WithLabelValues(repo, string(call.Stage), string(call.Outcome)).Inc()
-	m.cost.WithLabelValues(repo, string(call.Stage)).Add(max(call.CostUSD, 0))
+	m.add(m.calls, 1, "repo", repo, "stage", string(call.Stage), "outcome", string(call.Outcome))
+	m.add(m.cost, call.CostUSD, "repo", repo, "stage", string(call.Stage))
 }
 
 func (m *metrics) forget(repo string) {
-	for _, vector := range []*prometheus.CounterVec{m.runs, m.calls, m.cost} {
-		vector.DeletePartialMatch(prometheus.Labels{"repo": repo})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	first := strings.TrimSuffix(labels("repo", repo), "}")
+	for _, f := range []family{m.jobs, m.calls, m.cost} {
+		maps.DeleteFunc(f, func(series string, _ float64) bool { return strings.HasPrefix(series, first) })
 	}
 }
 
-// Describe is part of prometheus.Collector.
-func (m *metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{m.workers, m.busy, m.items, m.queued, m.healthy, m.looked} {
-		out <- desc
-	}
+func (m *metrics) String() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var page strings.Builder
+	m.deliveries.write(&page, "andon_webhooks_total", "counter", "Webhook deliveries, by what became of them.")
+	m.jobs.write(&page, "andon_jobs_total", "counter", "Polls, sweeps, upkeep and looks at an item.")
+	m.calls.write(&page, "andon_agent_calls_total", "counter", "Agent calls that this server has made.")
+	m.cost.write(&page, "andon_spent_usd_total", "counter", "What this server's agent calls have cost, in US dollars.")
+	return page.String()
 }
 
-// Collect is part of prometheus.Collector.
-func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value int64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
-	}
-	gauge(m.workers, int64(m.server.queue.workers))
-	gauge(m.busy, int64(m.server.queue.busy()))
-	for _, repo := range m.server.Repos() {
-		var queued, healthy int64
-		states := map[[2]string]int64{}
+// scrape adds how things stand now to the counts.
+func (s *server) scrape(w http.ResponseWriter, _ *http.Request) {
+	items, queued, healthy, looked := family{}, family{}, family{}, family{}
+	for _, repo := range s.Repos() {
+		own := labels("repo", repo.Name)
+		queued[own], healthy[own] = 0, 0
+		if repo.Fault == "" {
+			healthy[own] = 1
+		}
+		if !repo.LookedAt.IsZero() {
+			looked[own] = float64(repo.LookedAt.Unix())
+		}
 		for _, it := range repo.Items {
 			if inHand(it.Status) {
-				states[[2]string{string(it.State), string(it.WaitsOn)}]++
+				items[labels("repo", repo.Name, "state", string(it.State), "waits_on", string(it.WaitsOn))]++
 			}
 			if it.Queued {
-				queued++
+				queued[own]++
 			}
 		}
-		for state, count := range states {
-			gauge(m.items, count, repo.Name, state[0], state[1])
-		}
-		if repo.Fault == "" {
-			healthy = 1
-		}
-		gauge(m.queued, queued, repo.Name)
-		gauge(m.healthy, healthy, repo.Name)
-		if !repo.LookedAt.IsZero() {
-			gauge(m.looked, repo.LookedAt.Unix(), repo.Name)
-		}
 	}
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	fmt.Fprint(w, s.metrics)
+	family{"": float64(s.queue.workers)}.write(w, "andon_workers", "gauge", "How many items may have an agent or a check running at once.")
+	family{"": float64(s.queue.busy())}.write(w, "andon_workers_busy", "gauge", "How many workers are taken.")
+	items.write(w, "andon_items", "gauge", "Items in hand.")
+	queued.write(w, "andon_items_queued", "gauge", "Items that wait for a worker.")
+	healthy.write(w, "andon_repository_healthy", "gauge", "1 if nothing in the repository is failing.")
+	looked.write(w, "andon_repository_looked_timestamp_seconds", "gauge", "When the repository was last read.")
 }

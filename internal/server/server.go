@@ -82,7 +82,7 @@ func Run(ctx context.Context, listener net.Listener, o Options) error {
 	s := &server{Options: o, reinstalled: make(chan struct{}, 1), largeBodies: make(chan struct{}, maxLargeBodies)}
 	s.Log = cmp.Or(s.Log, slog.New(slog.DiscardHandler))
 	s.queue = &queue{workers: max(o.Workers, 1), patience: patience, changed: s.news.announce}
-	s.metrics = newMetrics(s)
+	s.metrics = newMetrics()
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -131,7 +131,7 @@ func (s *server) routes(ctx context.Context) http.Handler {
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	mux.Handle("/metrics", s.guard(s.metrics.handler()))
+	mux.Handle("/metrics", s.guard(http.HandlerFunc(s.scrape)))
 	mux.Handle("/", s.guard(board.New(s)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The server's own ReadTimeout would also end the board's streams.

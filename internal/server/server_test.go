@@ -3,9 +3,13 @@ package server
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"github.com/andon/andon/internal/app"
 	"github.com/andon/andon/internal/config"
@@ -138,7 +142,7 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	revoked.Hub.Revoke(strings.TrimPrefix(revoked.Env()[0], "GH_TOKEN="))
 	bad := []Repo{
 		revoked.repo,
-		local("misspelt", "budjet: {}\n", nil),
+		local("mis\"spelt\\", "budjet: {}\n", nil),
 		local("panics", "", func(context.Context) { panic("a fault") }),
 		local("hangs", "", func(ctx context.Context) { <-ctx.Done() }),
 	}
@@ -149,10 +153,16 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	check(t, err)
 	eventually(t, "the sound repository's issue", func() bool { return s.metric("andon_items", `state="review-approved"`) == 1 })
 	for _, repo := range bad[:3] {
-		eventually(t, repo.Name+" to be shown as failing", func() bool { return s.metric("andon_repository_healthy", `repo="`+repo.Name+`"`) == 0 })
+		eventually(t, repo.Name+" to be shown as failing", func() bool { return s.metric("andon_repository_healthy", "repo="+strconv.Quote(repo.Name)) == 0 })
 	}
 	if s.metric("andon_repository_healthy", `repo="sound"`) != 1 || s.metric("andon_spent_usd_total") < 3*puppet.DefaultCost {
 		t.Error("the sound repository is not shown as healthy, with what it spent")
+	}
+	_, page := s.send("GET", "/metrics", nil)
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(page))
+	if err != nil || len(families["andon_repository_healthy"].GetMetric()) != len(bad)+1 {
+		t.Errorf("Prometheus cannot read this: %v\n%s", err, page)
 	}
 	eventually(t, "its maintainers to be told of the limit", func() bool {
 		_, issues, err := sound.App.Forge.Issues(t.Context(), []forge.IssueQuery{{Number: issue}})
