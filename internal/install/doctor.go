@@ -50,7 +50,7 @@ type exam struct {
 	repo      forge.Repository
 	standIn   bool
 
-	// view is nil if git could not be read, and runner if the configuration could not.
+	// view is nil if git could not be read, and runner if the configuration could not be parsed.
 	view      *store.View
 	files     fs.FS
 	runner    *stage.Runner
@@ -175,7 +175,8 @@ func (e *exam) read(ctx context.Context) error {
 
 func (e *exam) configure(ctx context.Context) {
 	if e.runner, e.badConfig = e.App.RunnerAt(ctx, e.view); e.badConfig == nil {
-		e.cfg = e.runner.Config
+		// Nothing may run under a configuration that would hand a command the model's key.
+		e.cfg, e.badConfig = e.runner.Config, e.runner.Prepare(ctx)
 	}
 	if _, hosted := e.App.Forge.(forge.Inspector); hosted || e.standIn {
 		e.installed = readInstalled(e.files)
@@ -225,7 +226,7 @@ func (e *exam) unconfigured() string {
 	switch {
 	case e.view == nil:
 		return "the repository was not read"
-	case e.runner == nil:
+	case e.badConfig != nil:
 		return "the configuration is wrong"
 	case e.baseCommit == "":
 		return "there is no base branch"

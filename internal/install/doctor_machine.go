@@ -56,11 +56,6 @@ func (e *exam) checkEngines(ctx context.Context) []Finding {
 	if why != "" {
 		return found(unchecked(why), unchecked(why).as("model"))
 	}
-	if prepare := e.runner.Prepare; prepare != nil {
-		if err := prepare(ctx); err != nil {
-			return found(failureOf(err, "correct "+config.Path), unchecked("no engine may start").as("model"))
-		}
-	}
 	hires, _ := e.hires() // a lens that cannot be read is the configuration's failure
 	engines, models := make([]Finding, len(hires)), make([]Finding, len(hires))
 	var calls sync.WaitGroup
@@ -89,7 +84,11 @@ func (e *exam) tryHire(ctx context.Context, hire stage.Hire) (engine, model Find
 	if len(s.Command) > 0 {
 		program = path.Base(s.Command[0])
 	}
-	name := fmt.Sprintf("%s (for %s)", cmp.Or(s.Model, program), inWords(hire.Stages))
+	name := cmp.Or(s.Model, program)
+	if s.Provider != "" {
+		name += " on " + s.Provider
+	}
+	name += " (for " + inWords(hire.Stages) + ")"
 	if err := e.runner.Engines[s.Engine].Check(ctx, s); err != nil {
 		return e.here(failureOf(err, "install "+program+", or choose another agent.engine")), unchecked(name + " needs its engine")
 	}

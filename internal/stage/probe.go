@@ -29,8 +29,11 @@ const (
 func (r *Runner) Hires(ctx context.Context, rules string) ([]Hire, error) {
 	var hires []Hire
 	add := func(stage config.Stage, s config.Agent) {
-		s.Effort, s.MaxTurns, s.Timeout, s.BudgetUSD, s.Tools = "low", 3, probeTime, probeUSD, []string{"Read"}
-		if s.Engine == config.EngineCommand {
+		s.Effort, s.MaxTurns, s.Timeout, s.BudgetUSD = "low", 3, probeTime, probeUSD
+		switch s.Engine {
+		case config.EngineClaude:
+			s.Tools = []string{"Read"} // each tool's description is paid for
+		case config.EngineCommand:
 			s.Model = "" // it is not told one
 		}
 		at := slices.IndexFunc(hires, func(h Hire) bool { return reflect.DeepEqual(h.Settings, s) })

@@ -90,3 +90,22 @@ func TestModelAccess(t *testing.T) {
 		t.Errorf("%d requests were paid for, want 1", len(paid))
 	}
 }
+
+func TestEachEngineAndProviderIsCalled(t *testing.T) {
+	w := locally(t, files{configPath: passing + "agent: {model: sonnet, provider: bedrock}\nstages: {review: {engine: codex, model: gpt-6.1-sol}}\n"})
+	server := model.New(model.Steps(model.Answer(`{"ok": true}`)))
+	t.Cleanup(server.Close)
+	for _, login := range []model.Login{model.AWSKeys, model.OpenAI} {
+		env, err := server.Login(login, t.TempDir())
+		must(t, err)
+		w.setenv(env...)
+	}
+	w.setenv("PATH=" + filepath.Dir(tools.Claude(t)) + ":" + filepath.Dir(tools.Codex(t)) + ":/usr/bin:/bin")
+	w.shows(w.doctor(0), `^machine/model ok: sonnet on bedrock .* for \$0.00\d*[1-9]`, `^machine/model ok: gpt-6.1-sol on openai \(for review\) answered, for \$0.00\d*[1-9]`)
+}
+
+func TestNoCheckIsHandedTheModelsKey(t *testing.T) {
+	w := locally(t, files{configPath: "setup: {commands: ['true'], env: [COPY]}\n" + passing})
+	w.setenv("ANTHROPIC_API_KEY="+model.Key, "COPY="+model.Key)
+	w.shows(w.doctor(1), `^repository/configuration failed: .*COPY`, `^machine/checks unchecked`, `^machine/model unchecked`)
+}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
@@ -81,7 +82,7 @@ func TestFromInitToUninstall(t *testing.T) {
 		}
 		return site, err
 	})
-	for _, name := range []string{"andon", "andon:failed:verify", "andon:needs-rebase", "andon:our-own", "type:bug"} {
+	for _, name := range []string{"andon", "andon:failed:verify", "andon:needs-rebase", "andon:" + flow.LabelRegression, "andon:our-own", "type:bug"} {
 		must(t, w.hub.As(rig.Maintainer).CreateLabel(name))
 	}
 	w.clone()
