@@ -35,6 +35,11 @@ func TestCodexOutcomes(t *testing.T) {
 		replies := []model.Reply{model.RateLimit(0), model.Error(http.StatusInternalServerError, "oops"), {Break: model.Drop}, answer()}
 		withCodex(t, func(model.Request) model.Reply { return replies[min(n.Add(1), 4)-1] }, setup{}).succeed()
 	})
+	t.Run("a model that takes its tools the older way", func(t *testing.T) {
+		r := withCodex(t, model.Steps(answer()), setup{})
+		r.task.Settings.Model = "gpt-5.5"
+		r.succeed()
+	})
 	t.Run("a schema with free keys", func(t *testing.T) {
 		r := withCodex(t, nil, setup{})
 		r.task.Schema = []byte(`{"type":"object","properties":{"counts":{"type":"object","additionalProperties":{"type":"integer"}}}}`)

@@ -3,10 +3,10 @@ package proxy
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -15,35 +15,32 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/smithy-go/eventstream"
-	"github.com/aws/smithy-go/logging"
+	"github.com/kballard/go-shellquote"
 )
 
-const varBedrockKey = "AWS_BEARER_TOKEN_BEDROCK"
+const (
+	varBedrockKey     = "AWS_BEARER_TOKEN_BEDROCK"
+	exportCredentials = "aws configure export-credentials"
+)
 
 func (p *Provider) bedrock(env environment) error {
 	p.URLVariable, p.KeyVariable, p.api = "ANTHROPIC_BEDROCK_BASE_URL", varBedrockKey, messagesAPI()
-	// Claude Code has the same default.
-	const usualRegion = "us-east-1"
 	region := cmp.Or(env["AWS_REGION"], env["AWS_DEFAULT_REGION"])
-	if p.credential = bearerKey(env, varBedrockKey); !p.Held() && !p.viaGateway(env, &amazon) {
-		p.credential = credential{
-			source: "AWS credentials",
-			remedy: "log in again (in a workflow with aws-actions/configure-aws-credentials, whose role-duration-seconds must outlast the run), or set " + varBedrockKey,
-		}
-		account, err := p.awsAccount(env, region, usualRegion)
-		if err != nil {
-			return p.noLogin(err)
-		}
-		region, p.credential.sign = account.Region, signV4(account)
+	if region == "" {
+		return errors.New("the bedrock provider needs a region; set AWS_REGION")
 	}
-	region = cmp.Or(region, usualRegion)
 	if err := checkLabel("AWS_REGION", region); err != nil {
 		return err
+	}
+	if p.credential = bearerKey(env, varBedrockKey); !p.Held() && !p.viaGateway(env, &amazon) {
+		p.credential = credential{
+			source: "AWS credentials", sign: signV4(awsAccount(env), region),
+			remedy: "log in again (in a workflow with aws-actions/configure-aws-credentials, whose role-duration-seconds must outlast the run; " +
+				"elsewhere so that `" + exportCredentials + "` works), or set " + varBedrockKey,
+		}
 	}
 	base, err := env.url(p.URLVariable, "https://bedrock-runtime."+region+".amazonaws.com")
 	p.route = bedrockRoute(base)
@@ -52,39 +49,35 @@ func (p *Provider) bedrock(env environment) error {
 	return err
 }
 
-// awsAccount is the library's usual search. It reads the process's environment,
-// so it is told what Andon's may have beyond that.
-func (p *Provider) awsAccount(env environment, region, usualRegion string) (aws.Config, error) {
-	return awsconfig.LoadDefaultConfig(context.Background(), func(o *awsconfig.LoadOptions) error {
-		o.Region, o.DefaultRegion, o.Logger = region, usualRegion, logging.Nop{}
-		o.HTTPClient = awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.Proxy = p.proxy.transport.Proxy })
-		if id, secret := env.key("AWS_ACCESS_KEY_ID"), env.key("AWS_SECRET_ACCESS_KEY"); id != "" && secret != "" {
-			o.Credentials = credentials.NewStaticCredentialsProvider(id, secret, env.key("AWS_SESSION_TOKEN"))
-		} else {
-			o.SharedConfigProfile = env["AWS_PROFILE"]
+// awsAccount leaves profiles, single sign-on and a machine's role to the AWS
+// CLI. The library's own search for them would cost every start of Andon 2 ms
+// and 2 MiB, whether or not it uses Bedrock.
+func awsAccount(env environment) aws.CredentialsProvider {
+	if id, secret := env.key("AWS_ACCESS_KEY_ID"), env.key("AWS_SECRET_ACCESS_KEY"); id != "" && secret != "" {
+		return credentials.NewStaticCredentialsProvider(id, secret, env.key("AWS_SESSION_TOKEN"))
+	}
+	// It inherits the process's environment, and Andon's may have more.
+	words := []string{"/usr/bin/env"}
+	for _, name := range []string{"PATH", "AWS_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_EC2_METADATA_DISABLED"} {
+		if env[name] != "" {
+			words = append(words, name+"="+env[name])
 		}
-		if file := env["AWS_CONFIG_FILE"]; file != "" {
-			o.SharedConfigFiles = []string{file}
-		}
-		if file := env["AWS_SHARED_CREDENTIALS_FILE"]; file != "" {
-			o.SharedCredentialsFiles = []string{file}
-		}
-		if env.on("AWS_EC2_METADATA_DISABLED") {
-			o.EC2IMDSClientEnableState = imds.ClientDisabled
-		}
-		return nil
-	})
+	}
+	cli := processcreds.NewProvider(shellquote.Join(words...) + " " + exportCredentials + " </dev/null")
+	return aws.NewCredentialsCache(cli, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
 }
 
-func signV4(account aws.Config) func(*http.Request, []byte) error {
+func signV4(account aws.CredentialsProvider, region string) func(*http.Request, []byte) error {
 	signer := v4.NewSigner()
 	return func(r *http.Request, body []byte) error {
-		keys, err := account.Credentials.Retrieve(r.Context())
+		keys, err := account.Retrieve(r.Context())
 		if err != nil {
-			return err
+			// Output that cannot be parsed is quoted whole, keys and all.
+			said, _, _ := strings.Cut(err.Error(), " of process output:")
+			return errors.New(said)
 		}
 		sum := sha256.Sum256(body)
-		return signer.SignHTTP(r.Context(), keys, r, hex.EncodeToString(sum[:]), "bedrock", account.Region, time.Now())
+		return signer.SignHTTP(r.Context(), keys, r, hex.EncodeToString(sum[:]), "bedrock", region, time.Now())
 	}
 }
 

@@ -58,7 +58,7 @@ func usual(login model.Login) string {
 
 func TestEveryLogin(t *testing.T) {
 	for login, tokens := range map[model.Login]int{
-		model.OpenAI: 0, model.AWSKeys: 0, model.AWSProfile: 0, model.AWSWebIdentity: 1, model.AWSAPIKey: 0,
+		model.OpenAI: 0, model.AWSKeys: 0, model.AWSProfile: 0, model.AWSAPIKey: 0,
 		model.GoogleKey: 1, model.GoogleFederation: 1, model.AzureAPIKey: 0, model.AzureClient: 1, model.AzureFederation: 1,
 	} {
 		t.Run(string(login), func(t *testing.T) {
@@ -81,12 +81,17 @@ func TestEveryLogin(t *testing.T) {
 }
 
 func TestBadLogins(t *testing.T) {
+	chatty := t.TempDir()
+	if err := os.WriteFile(filepath.Join(chatty, "aws"), []byte("#!/bin/sh\necho Welcome, not-the-secret"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for want, tt := range map[string]struct {
 		login model.Login
 		env   string
 	}{
-		"cannot get AWS credentials for bedrock":      {model.AWSAPIKey, "AWS_BEARER_TOKEN_BEDROCK="},
-		"aws-actions/configure-aws-credentials":       {model.AWSProfile, "AWS_PROFILE=other"},
+		"cannot get AWS credentials for bedrock":      {model.AWSProfile, "AWS_PROFILE=other"},
+		"parse failed":                                {model.AWSProfile, "PATH=" + chatty},
+		"set AWS_REGION":                              {model.AWSKeys, "AWS_REGION="},
 		"AWS_REGION may hold only":                    {model.AWSAPIKey, "AWS_REGION=example.invalid/"},
 		"set ANTHROPIC_VERTEX_PROJECT_ID":             {model.GoogleFederation, "GOOGLE_CLOUD_PROJECT="},
 		"google-github-actions/auth":                  {model.GoogleFederation, "GOOGLE_APPLICATION_CREDENTIALS=" + filepath.Join(t.TempDir(), "gone")},
@@ -109,7 +114,7 @@ func TestBadLogins(t *testing.T) {
 }
 
 func TestTheEnvironmentChoosesTheUsualProvider(t *testing.T) {
-	env := []string{"CLAUDE_CODE_USE_BEDROCK=true", "CLAUDE_CODE_USE_VERTEX=0", "AWS_BEARER_TOKEN_BEDROCK=key"}
+	env := []string{"CLAUDE_CODE_USE_BEDROCK=true", "CLAUDE_CODE_USE_VERTEX=0", "AWS_BEARER_TOKEN_BEDROCK=key", "AWS_REGION=us-east-1"}
 	p, _ := proxy.FromEnv(env, nil)
 	for name, want := range map[string]string{"": "bedrock", "anthropic": "anthropic"} {
 		if provider, err := p.Provider(name); err != nil || provider.Name != want {
@@ -187,7 +192,7 @@ func TestProvidersFaults(t *testing.T) {
 		"grant it access":            {model.AWSKeys, model.Error(http.StatusForbidden, "no access to the model"), false, 0},
 		"correct agent.model":        {model.AWSKeys, model.Error(http.StatusBadRequest, "The provided model identifier is invalid."), false, 0},
 		// Neither of these tokens is in the environment.
-		"AWS credentials (HTTP 403: [redacted]": {model.AWSWebIdentity, model.Reply{Status: http.StatusForbidden, Code: "InvalidSignatureException", Text: model.AWSSession}, true, 0},
+		"AWS credentials (HTTP 403: [redacted]": {model.AWSProfile, model.Reply{Status: http.StatusForbidden, Code: "InvalidSignatureException", Text: model.AWSSession}, true, 0},
 		"Google Cloud credentials (HTTP 401: [": {model.GoogleFederation, model.Error(http.StatusUnauthorized, model.GoogleToken), true, 0},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -233,6 +238,12 @@ func TestWithheld(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		env, _ := m.Login(login, dir)
+		if login == model.AWSProfile {
+			// The stand-in for the CLI becomes the file that the real one would read.
+			file := filepath.Join(dir, "aws")
+			_ = os.WriteFile(file, []byte("[work]\r\naws_secret_access_key = "+model.AWSSecret+"\r\n"), 0o600)
+			env = append(env, "AWS_SHARED_CREDENTIALS_FILE="+file)
+		}
 		p, _ := proxy.FromEnv(append(env, "OPENAI_API_KEY=unused"), nil)
 		if w := p.Withheld(); !slices.Equal(w.Secrets, []string{"unused"}) || len(w.Paths) > 0 {
 			t.Errorf("%s is the project's own, but got %+v", login, w)

@@ -46,7 +46,6 @@ const (
 	OpenAI           Login = "openai key"
 	AWSKeys          Login = "bedrock access keys"
 	AWSProfile       Login = "bedrock profile"
-	AWSWebIdentity   Login = "bedrock web identity"
 	AWSAPIKey        Login = "bedrock API key"
 	GoogleKey        Login = "vertex service account"
 	GoogleFederation Login = "vertex federation"
@@ -87,10 +86,11 @@ func (s *Server) Login(l Login, dir string) (env []string, err error) {
 	case AWSKeys:
 		set("AWS_ACCESS_KEY_ID="+AWSKeyID, "AWS_SECRET_ACCESS_KEY="+AWSSecret, "AWS_SESSION_TOKEN="+AWSSession)
 	case AWSProfile:
-		set("AWS_PROFILE=work", "AWS_SHARED_CREDENTIALS_FILE="+file("credentials", "[work]\naws_access_key_id = %s\naws_secret_access_key = %s\naws_session_token = %s\n", AWSKeyID, AWSSecret, AWSSession))
-	case AWSWebIdentity:
-		set("AWS_CONFIG_FILE=" + file("config", "[default]\nrole_arn = arn:aws:iam::123456789012:role/example\nweb_identity_token_file = %s\nservices = own\n"+
-			"[services own]\nsts =\n  endpoint_url = %s/login/aws\n", file("id-token", IDToken), s.URL))
+		// A stand-in for the AWS CLI is the only program on PATH.
+		file("aws", `#!/bin/sh
+[ "$AWS_PROFILE $*" = "at work configure export-credentials" ] || exit 255
+echo '{"Version":1,"AccessKeyId":"%s","SecretAccessKey":"%s","SessionToken":"%s"}'`, AWSKeyID, AWSSecret, AWSSession)
+		set("PATH="+dir, "AWS_PROFILE=at work")
 	case AWSAPIKey:
 		set("AWS_BEARER_TOKEN_BEDROCK=" + BedrockKey)
 	case GoogleKey:

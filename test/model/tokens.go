@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 )
 
 // Logins counts the tokens that the clouds have given out.
@@ -34,10 +33,6 @@ func (s *Server) serveLogins(mux *http.ServeMux) {
 		})
 	}
 	const bearer = `{"access_token":%q,"token_type":"Bearer","expires_in":3600}`
-	grant("POST /login/aws", fmt.Sprintf(`<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>`+
-		`<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><SessionToken>%s</SessionToken><Expiration>%s</Expiration>`+
-		`</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`, AWSKeyID, AWSSecret, AWSSession, time.Now().Add(time.Hour).UTC().Format(time.RFC3339)),
-		func(r *http.Request) bool { return r.FormValue("WebIdentityToken") == IDToken })
 	grant("POST /login/google", fmt.Sprintf(bearer, GoogleToken), func(r *http.Request) bool {
 		return r.FormValue("subject_token") == IDToken || assertsCloudPlatform(r.FormValue("assertion"))
 	})
