@@ -73,7 +73,7 @@ func (s *Setup) secretSteps() []string {
 			if match := regexp.MustCompile(`(secret|var)s\.(\w+)`).FindStringSubmatch(s.chosen.inputs.get(input.Name)); match != nil {
 				kind := strings.Replace(match[1], "var", "variable", 1)
 				steps = append(steps, "Set the App's "+kind+": gh "+kind+" set "+match[2]+" "+input.Value)
-				wanted = slices.DeleteFunc(wanted, func(name string) bool { return name == match[2] })
+				wanted = slices.DeleteFunc(wanted, func(name string) bool { return strings.EqualFold(name, match[2]) })
 			}
 		}
 	}

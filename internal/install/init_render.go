@@ -88,9 +88,9 @@ func (c choices) hasIdentity() bool {
 func (c choices) secrets() []string {
 	var names []string
 	for _, p := range slices.Concat(c.inputs, c.env) {
-		for _, match := range regexp.MustCompile(`secrets\.(\w+)`).FindAllStringSubmatch(p.Value, -1) {
-			if !slices.Contains(names, match[1]) && !strings.EqualFold(match[1], "GITHUB_TOKEN") {
-				names = append(names, match[1])
+		for _, name := range secretsIn(p.Value) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}

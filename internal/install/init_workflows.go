@@ -167,12 +167,8 @@ func andonWorkflows(all []workflow) []workflow {
 
 // Workflows are the paths of the workflows that run Andon, the main one first.
 func Workflows(files fs.FS) []string {
-	var all []workflow
-	for _, folder := range workflowFolders() {
-		all = append(all, readWorkflows(files, folder)...)
-	}
 	var paths []string
-	for _, w := range andonWorkflows(all) {
+	for _, w := range andonWorkflows(allWorkflows(files)) {
 		paths = append(paths, w.path)
 	}
 	return paths

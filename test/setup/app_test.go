@@ -101,7 +101,7 @@ func TestAppIsMadeFromAManifest(t *testing.T) {
 	}
 	equal(t, "ignored beside the key", repo{t: t, dir: filepath.Dir(made.KeyFile)}.read(".gitignore"), "*\n")
 	shows(t, r.read(workflowPath), `github_app_private_key: \$\{\{ secrets\.ANDON_APP_PRIVATE_KEY }}`, "!: write")
-	r.lint(workflowPath)
+	r.lint()
 	r.untouched(0, "--forge=github")
 
 	// Andon can act with what was saved.

@@ -122,7 +122,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, files{config.Path: settings, ciPath: plainCI})
 			r.init(0, action)
-			r.lint(workflowPath)
+			r.lint()
 			workflow, err := config.ReadYAML(config.Source{Data: []byte(r.read(workflowPath))})
 			must(t, err)
 			steps := workflow.Get("jobs").Get("andon").Get("steps").Items()

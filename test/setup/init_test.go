@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/install"
+	"github.com/andon/andon/internal/verify"
 )
 
 const skillPath = ".claude/skills/andon/SKILL.md"
@@ -34,9 +35,26 @@ func TestInitFitsARepository(t *testing.T) {
 	shows(t, r.read(workflowPath), regexp.QuoteMeta(`workflows: [.github/workflows/unnamed.yml, CI, 'C\+\+ \[linux\]', Long]`),
 		`go-version: "1\.24\.2"\n +cache: false`, `uses: acme/andon@v1\.2\.3$`, "!config:")
 	equal(t, "configuration", r.config(), parse(t, "verify: {commands: [go test ./...]}"))
-	r.lint(workflowPath)
+	r.lint()
 	r.untouched(0, "--check")
 	shows(t, r.untouched(0), `^unchanged +\.github`, "!Next:")
+}
+
+func TestWritingTheChecksOutChangesNothingThatRuns(t *testing.T) {
+	t.Parallel()
+	const hooks = `{"devDependencies": {"husky": "9"}}`
+	for name, content := range map[string]files{
+		"two folders":          {"it's api/requirements.txt": "pytest", "it's api/test_a.py": "", "web/package.json": `{"scripts": {"test": "jest"}}`},
+		"tooling beside":       {"go.mod": "", "go.sum": "", "x.go": "", "package.json": hooks},
+		"tooling and no setup": {"go.mod": "", "x.go": "", "package.json": hooks},
+	} {
+		r := newRepo(t, content)
+		want := verify.Discover(os.DirFS(r.dir), config.Default())
+		r.init(0, "--local")
+		got := verify.Discover(os.DirFS(r.dir), r.config())
+		want.Discovered = name == "tooling and no setup"
+		equal(t, name, got, want)
+	}
 }
 
 func TestToolchains(t *testing.T) {
@@ -59,7 +77,7 @@ func TestToolchains(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, content)
 			equal(t, "toolchains", strings.Join(decode[struct{ Toolchains []string }](t, r.init(0, action, "--json")).Toolchains, ", "), want)
-			r.lint(workflowPath)
+			r.lint()
 		})
 	}
 }
@@ -94,7 +112,7 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 			shows(t, r.untouched(1, "--check"), append(c.says, "run andon init$")...)
 			shows(t, r.init(0), `^updated +\.github`)
 			equal(t, "drift", r.untouched(0, "--check", "--json"), "{\n  \"drift\": []\n}\n")
-			r.lint(workflowPath)
+			r.lint()
 		})
 	}
 }
@@ -107,7 +125,7 @@ func TestSecretsFollowTheConfiguration(t *testing.T) {
 	} {
 		r := newRepo(t, files{config.Path: settings})
 		equal(t, settings, decode[struct{ Secrets []string }](t, r.init(0, action, "--json")).Secrets, want)
-		r.lint(workflowPath)
+		r.lint()
 	}
 }
 
@@ -139,7 +157,7 @@ func TestGiteaKeepsItsFolderAndItsRunner(t *testing.T) {
 	shows(t, r.untouched(2, action), "what kind of forge|--local")
 	shows(t, r.init(0, action, "--forge=gitea"), "andon-bot", `ANDON_TOKEN at https://git\.example\.com/code/acme/widgets/settings/actions/secrets`, "doctor --forge gitea")
 	shows(t, r.read(workflowPath), `workflows: \[ci\.yml\]`, `runs-on: \[self-hosted, linux\]`, `uses: https://github\.com/actions/setup-node`, `uses: https://github\.com/acme/andon@`, "!setup-go")
-	r.lint(workflowPath)
+	r.lint()
 	r.untouched(0, "--check")
 }
 

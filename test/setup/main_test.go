@@ -121,10 +121,10 @@ func parse(t *testing.T, layers ...string) config.Config {
 	return cfg
 }
 
-// lint holds a workflow to actionlint, and its inputs to action.yml.
-func (r repo) lint(name string) {
+// lint holds the workflow to actionlint, and its inputs to action.yml.
+func (r repo) lint() {
 	r.t.Helper()
-	workflow := strings.ReplaceAll(r.read(name), "uses: https://github.com/", "uses: ")
+	workflow := strings.ReplaceAll(r.read(workflowPath), "uses: https://github.com/", "uses: ")
 	dir := r.t.TempDir()
 	must(r.t, rig.WriteFiles(dir, files{
 		".git/HEAD": "", "action/action.yml": projectFile(r.t, "action.yml"), ".github/workflows/published.yml": workflow,

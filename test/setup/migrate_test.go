@@ -53,7 +53,7 @@ func TestMigration(t *testing.T) {
 			if template, ok := want["template"]; ok {
 				shows(t, r.read(".andon/templates/spec.md"), template)
 			}
-			r.lint(workflowPath)
+			r.lint()
 
 			shows(t, r.untouched(1, "--check"), `\A\.github/workflows/old\.yml: .* still runs.*\n\z`)
 			must(t, os.Remove(filepath.Join(r.dir, ".github/workflows/old.yml")))
