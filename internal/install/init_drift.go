@@ -96,6 +96,9 @@ func (c *comparison) compareCI() {
 			c.note(fmt.Sprintf("workflow_run names %q, and no workflow is called that", pattern), "take it out of on.workflow_run.workflows")
 		}
 	}
+	if file := c.otherCI(); file != "" && !c.workflow.hasEvent("check_suite") && !c.workflow.hasEvent("status") {
+		c.note("the end of the CI in "+file+" does not wake Andon, so a change can wait for the next sweep", "add check_suite or status, whichever it reports, under on")
+	}
 	for _, w := range c.ci() {
 		if !slices.ContainsFunc(listed, func(pattern string) bool { return names(pattern, w) }) {
 			c.note(fmt.Sprintf("the end of %q (%s) does not wake Andon, so a change can wait for the next sweep", w.title(c.gitea), w.path),

@@ -61,6 +61,17 @@ func (p *project) ci() []workflow {
 	return slices.DeleteFunc(slices.Clone(p.workflows), func(w workflow) bool { return !w.isCI() })
 }
 
+// otherCI is a file that sets up CI outside GitHub's Actions, or "". Gitea has no event for such CI.
+func (p *project) otherCI() string {
+	entries, _ := fs.ReadDir(p.files, ".")
+	for _, entry := range entries {
+		if !p.gitea && slices.ContainsFunc(config.OtherCI(), func(pattern string) bool { return config.Matches(pattern, entry.Name()) }) {
+			return entry.Name()
+		}
+	}
+	return ""
+}
+
 func (p *project) ciSteps() []step {
 	var steps []step
 	for _, w := range p.ci() {

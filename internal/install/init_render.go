@@ -140,6 +140,7 @@ type workflowData struct {
 	Inputs, Env                     pairs
 	SweepHours, Sweeps              int
 	App, Others, Copilot, Bots      bool
+	OtherCI                         bool
 }
 
 // render writes the workflow that fits the project.
@@ -156,7 +157,7 @@ func (p *project) render(c choices) (string, error) {
 		Setup: p.setupSteps(), Inputs: c.inputs, Env: c.env, SweepHours: sweepHours(p.gitea), Sweeps: sweepsAMonth(p.gitea),
 		App: c.inputs.get(appKeyInput) != "", Others: cfg.Review.Others && !p.reviewsApart(), Copilot: c.usesCopilot(cfg), Bots: len(cfg.Trigger.Bots) > 0,
 	}
-	data.ConfigInput = repeated(cfg, data.Others)
+	data.ConfigInput, data.OtherCI = repeated(cfg, data.Others), p.otherCI() != ""
 	if len(c.runner) == 1 {
 		data.Runner = quoted(c.runner[0])
 	}

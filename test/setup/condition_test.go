@@ -24,7 +24,9 @@ type object = map[string]any
 type event struct {
 	// name is the event's and the action's, such as issues.opened.
 	name, label, has, body, branch string
-	bot, fork, draft, onPull       bool
+	// state and context are a commit status's.
+	state, context           string
+	bot, fork, draft, onPull bool
 }
 
 func (e event) payload(t *testing.T, recorded map[string]string) (kind string, data []byte) {
@@ -39,6 +41,12 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 	}
 	if comment, ok := p["comment"].(object); ok {
 		comment["body"] = e.body
+	}
+	if suite, ok := p["check_suite"].(object); ok {
+		suite["head_branch"] = e.branch
+	}
+	if kind == "status" {
+		p["state"], p["context"], p["branches"] = e.state, e.context, []object{{"name": e.branch, "commit": object{"sha": p["sha"]}}}
 	}
 	for _, key := range []string{"issue", "pull_request"} {
 		item, ok := p[key].(object)
@@ -121,6 +129,9 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, files{config.Path: settings, ciPath: plainCI})
+			if settings != "" {
+				r.write(files{"Jenkinsfile": ""})
+			}
 			r.init(0, action)
 			r.lint()
 			workflow, err := config.ReadYAML(config.Source{Data: []byte(r.read(workflowPath))})
@@ -148,6 +159,11 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 			open := []event{{name: "pull_request.opened", branch: "mine"}, {name: "pull_request.ready_for_review", branch: "mine"}, {name: "pull_request.synchronize", branch: "mine"}}
 			if r.config().Review.Others {
 				needed, open = append(needed, open...), nil
+			}
+			if settings != "" {
+				needed = append(needed, event{name: "check_suite.completed", branch: own}, event{name: "status", branch: own, state: "failure", context: "jenkins"})
+				idle = append(idle, event{name: "check_suite.completed", branch: "trunk"}, event{name: "status", branch: "trunk", state: "success", context: "jenkins"},
+					event{name: "status", branch: own, state: "pending", context: "jenkins"}, event{name: "status", branch: own, state: "success", context: "andon/verify"})
 			}
 			idle, open = append(idle, open...), nil
 			for _, state := range flow.States() {

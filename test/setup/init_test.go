@@ -89,6 +89,7 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 		says   []string
 	}{
 		"renamed CI":  {files{ciPath: "name: Tests\non: pull_request\n"}, []string{`names "CI", and no workflow`, `the end of "Tests"`}},
+		"other CI":    {files{".circleci/config.yml": ""}, []string{`the CI in \.circleci`}},
 		"toolchain":   {files{"go.mod": "module x\ngo 1.26.0\n"}, []string{`Go 1\.24\.2, and the project names 1\.26\.0`}},
 		"prefix":      {files{config.Path: "labels: {prefix: bot}"}, []string{`label prefix "bot"`}},
 		"trigger":     {files{config.Path: "trigger: {label: \"it's \\\"go\\\"\"}"}, []string{`trigger\.label is .*, but "andon" by the config input`, "does not know the trigger label"}},

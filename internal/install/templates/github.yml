@@ -16,6 +16,12 @@ on:
     types: [completed]
     branches: [andon/**<%if .Copilot%>, copilot/**<%end%>]
 <%- end%>
+<%- if .OtherCI%>
+  # CI outside Actions ends with one of these.
+  check_suite:
+    types: [completed]
+  status:
+<%- end%>
   # The sweep picks up whatever a lost event or a dead runner left behind. It runs
   # <%.Sweeps%> times a month, which is billed as at least <%.Sweeps%> minutes.
   schedule:
@@ -48,6 +54,11 @@ jobs:
     # Events that plainly need nothing start no runner. A fork's get no secrets.
     if: >-
       !github.event.issue && !github.event.pull_request
+<%- if .OtherCI%> && !github.event.check_suite && github.event_name != 'status'
+      || startsWith(github.event.check_suite.head_branch, 'andon/')
+      || github.event_name == 'status' && github.event.state != 'pending' && !startsWith(github.event.context, 'andon/')
+        && contains(join(github.event.branches.*.name), 'andon/')
+<%- end%>
       || (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository) && (
         github.event_name == 'issues' && (
           github.event.action == 'opened' || github.event.action == 'reopened'
