@@ -199,4 +199,3 @@ func (p *program) logger() *slog.Logger {
 	}
 	return slog.New(slog.NewTextHandler(p.stderr, options))
 }
-

@@ -2,10 +2,12 @@ package evals
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/kballard/go-shellquote"
@@ -50,20 +52,11 @@ func (j Judging) judge(c Case) (outcome item.EvalOutcome, detail string, err err
 	case c.Command != "" && j.NoCommands:
 		return item.EvalSkipped, "commands are not run on this author's code", nil
 	}
+	// The base decides, so that a change cannot escape a case by deleting what it needs.
 	for _, need := range c.Needs {
-		if found, err := matching(j.Change, need); len(found) == 0 {
+		if found, err := matching(cmp.Or(j.Base, j.Change), need); len(found) == 0 {
 			return item.EvalSkipped, "it needs " + need, err
 		}
-	}
-	if !c.Absent && !c.Literal && j.Base != nil && c.Command == "" {
-		// Text that the base has word for word was not meant as a regular expression.
-		literal := c
-		literal.Literal = true
-		faults, err := literal.faults(j.Base)
-		if err != nil {
-			return "", "", err
-		}
-		c.Literal = len(faults) == 0
 	}
 	faults, err := c.faults(j.Change)
 	if err != nil {
@@ -170,11 +163,16 @@ func (c Case) find(tree Tree, paths []string) ([]fault, error) {
 	return slices.Compact(found), nil
 }
 
-// Pattern matches the text as it stands and, if it may be one, as a regular expression.
+// expressionSigns tell a regular expression from code such as [TODO], f() or a || b.
+var expressionSigns = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\|\.[*+]|^\^|\$$|\[\^|\w-\w\]|[\])][*+?{]|\w\|\w|^\(\?`)
+})
+
+// Pattern matches the text as it stands and, if it looks like one, as a regular expression.
 func (c Case) Pattern() *regexp.Regexp {
 	literal := regexp.QuoteMeta(strings.ToValidUTF8(c.Text, ""))
-	if _, err := regexp.Compile(c.Text); err == nil && !c.Literal {
-		if either, err := regexp.Compile("(?m)" + literal + "|" + c.Text); err == nil {
+	if _, err := regexp.Compile(c.Text); err == nil && !c.Literal && expressionSigns().MatchString(c.Text) {
+		if either, err := regexp.Compile("(?m)" + literal + "|" + c.Text); err == nil && !either.MatchString("") {
 			return either
 		}
 	}

@@ -30,7 +30,7 @@ func (d *decider) enter() (outside Decision, stays bool) {
 	outside = Decision{State: NotStarted, WaitsOn: Person, Why: "Nobody has started this issue.", Next: Hint{item.Start, "start it"}}
 	if d.foreign() {
 		outside.Why, outside.Next = "Nobody has asked for a review of this pull request.", Hint{item.Examine, "review it"}
-		if issue := issueOfPull(d.s.Issue.Pulls[0]); issue != 0 {
+		if issue := issueOfPull(d.s.Issue); issue != 0 {
 			return Decision{State: NotStarted, WaitsOn: Nobody, Why: fmt.Sprintf("This pull request is Andon's own. Look at issue %d.", issue)}, true
 		}
 	}

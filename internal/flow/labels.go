@@ -137,8 +137,12 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 
 // labelRegression follows the latest evals of what the pull request shows.
 func (d *decider) labelRegression(edit *forge.IssueEdit) {
-	pull, evals := d.pull(item.Implementation), d.h.Evals(d.h.Work(item.Implementation).Published)
-	if pull == nil || pull.State != forge.PullOpen || len(evals) == 0 {
+	pull, head := d.pull(item.Implementation), d.h.Work(item.Implementation).Published
+	_, evaluated := d.h.Evaluations[head]
+	verification, verified := d.h.Verifications[head]
+	evals := d.h.Evals(head)
+	judged := len(evals) > 0 || evaluated || verified && verification.Failure() == nil || !d.cfg.Evals.Enabled
+	if pull == nil || pull.State != forge.PullOpen || !judged {
 		return
 	}
 	label := forge.Label{Name: d.label(LabelRegression), Color: colorTrouble, Description: "The latest commit fails an eval"}

@@ -82,11 +82,11 @@ func (d *decider) respectPeople(phase item.Phase, w *item.Work) (Decision, bool)
 	case lift.Pull != 0:
 		why := fmt.Sprintf("Pull request #%d was closed without being merged. Reopening it picks up the work where it stopped.", lift.Pull)
 		return waiting(NeedsHuman, why, item.Resume, "open a new one").lifting(lift), true
-	case w.Awaited != nil:
-		return d.awaitCopilot(w, tip), true
-	case w.Owed != nil && w.Owed.Pull != 0 && tip != w.Published:
-		return d.takeDelivery(w, tip), true
-	case tip != w.Published:
+	}
+	if held, ok := d.followCopilot(phase, tip); ok {
+		return held, true
+	}
+	if tip != w.Published {
 		adopt := Adopt{Phase: phase, Theirs: tip, Parent: w.Parent, IsDraft: w.Draft != ""}
 		if ours := cmp.Or(w.Draft, w.Head); ours != w.Parent {
 			adopt.Unpublished = ours

@@ -1,20 +1,31 @@
 package flow
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 )
 
-// RedBase is what sweeps remember of the base branch's CI, until it is green.
-type RedBase struct {
-	// Failed has the id of each check's first failure, by its name.
-	Failed map[string]string `json:"failed,omitempty"`
-	// Reported are the checks that an issue has been opened for, and Log a digest of their output.
-	Reported []string `json:"reported,omitempty"`
-	Log      string   `json:"log,omitempty"`
+// maxReports is how many issues one check can get before it has passed again.
+const maxReports = 2
+
+// RedBase is what sweeps remember of the checks that fail on the base branch,
+// each by its key, until it passes.
+type RedBase map[string]Redness
+
+// Redness is one check's first failure, and what has been done about it.
+type Redness struct {
+	Commit string `json:"commit"`
+	ID     string `json:"id"`
+	// Reports counts its issues. Log is a digest of the output in the latest.
+	Reports int    `json:"reports,omitempty"`
+	Log     string `json:"log,omitempty"`
 }
+
+// CheckKey tells apart jobs of one name in two workflows.
+func CheckKey(c forge.Check) string { return c.Workflow + "/" + c.Name }
 
 // OutsideChecks are those of the repository's own CI.
 func OutsideChecks(checks []forge.Check, ci item.CI) []forge.Check {
@@ -23,39 +34,52 @@ func OutsideChecks(checks []forge.Check, ci item.CI) []forge.Check {
 	})
 }
 
-// Green reports whether CI has run, and passed.
-func Green(checks []forge.Check) bool {
-	return len(checks) > 0 && !slices.ContainsFunc(checks, func(c forge.Check) bool { return c.State != forge.CheckPassed })
+// BaseChecks are those that tell of a commit on the base branch. A run that a
+// stranger's comment started could put their words in its log.
+func BaseChecks(checks []forge.Check, ci item.CI) []forge.Check {
+	return slices.DeleteFunc(OutsideChecks(checks, ci), func(c forge.Check) bool { return c.Incidental || c.Skipped })
+}
+
+// Without is the memory less the checks that have passed.
+func (r RedBase) Without(checks []forge.Check) RedBase {
+	left := RedBase{}
+	maps.Copy(left, r)
+	for _, check := range checks {
+		if check.State == forge.CheckPassed {
+			delete(left, CheckKey(check))
+		}
+	}
+	return left
+}
+
+// Mended reports whether CI passes, with every check that was reported among those that ran.
+func (r RedBase) Mended(checks []forge.Check) bool {
+	return len(checks) > 0 && !slices.ContainsFunc(checks, func(c forge.Check) bool { return c.State != forge.CheckPassed }) &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(r.Without(checks))), func(red Redness) bool { return red.Reports > 0 })
 }
 
 // Sort tells the checks that have failed for the first time, and are to be run
 // again, from those that have failed twice. While any runs, both wait.
 func (r RedBase) Sort(checks []forge.Check) (once, twice []forge.Check) {
 	for _, check := range checks {
-		switch first, known := r.Failed[check.Name]; {
+		switch first, known := r[CheckKey(check)]; {
 		case check.State == forge.CheckPending:
 			return nil, nil
 		case check.State != forge.CheckFailed:
 		case !known:
 			once = append(once, check)
-		case first != check.ID:
+		case first.ID != check.ID:
 			twice = append(twice, check)
 		}
 	}
 	return once, twice
 }
 
-// Remember notes first failures.
-func (r *RedBase) Remember(failed []forge.Check) {
-	if r.Failed == nil {
-		r.Failed = map[string]string{}
-	}
-	for _, check := range failed {
-		r.Failed[check.Name] = check.ID
-	}
-}
-
-// Unreported reports whether any of the checks has had no issue.
-func (r RedBase) Unreported(checks []forge.Check) bool {
-	return slices.ContainsFunc(checks, func(c forge.Check) bool { return !slices.Contains(r.Reported, c.Name) })
+// Deserves reports whether checks that have failed twice get an issue. Once
+// they have had one, that takes a merged repair and then a different log.
+func (r RedBase) Deserves(checks []forge.Check, repaired bool, log string) bool {
+	return slices.ContainsFunc(checks, func(c forge.Check) bool {
+		red := r[CheckKey(c)]
+		return red.Reports == 0 || repaired && red.Reports < maxReports && red.Log != log
+	})
 }

@@ -147,10 +147,9 @@ type Adopt struct {
 	Theirs              string
 	Parent, Unpublished string
 	IsDraft             bool
-	// Delivered means that Copilot pushed it, and so the guards apply. Flagged are
-	// the protected paths that it changed before.
-	Delivered bool
-	Flagged   []string
+	// Delivery is set if Copilot pushed it, and so the guards apply. It has the
+	// protected paths that were found before.
+	Delivery *item.Delivery
 }
 
 // Delegate assigns the issue to Copilot or, if Pull is set, sends it feedback there.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ func Wakes(e forge.Event, given config.Config) int {
 		return only(matters(e, given), e.Number)
 	}
 	issue := item.IssueOfBranch(e.Branch)
-	if marker := item.FindMarker(e.Body); marker.Kind == item.MarkPull && (e.Kind == forge.EventCommented || strings.HasPrefix(e.Branch, forge.CopilotBranches)) {
-		issue = marker.Issue
+	if e.Kind == forge.EventCommented || strings.HasPrefix(e.Branch, forge.CopilotBranches) {
+		issue = cmp.Or(issueByMarks(e.Body, e.Labels), issue)
 	}
 	if issue != 0 {
 		return only(matters(e, given), issue)

@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"strings"
+	"time"
 )
 
 // Copilot is a forge whose own coding agent can be given an issue.
@@ -23,8 +24,9 @@ type Assignment struct {
 
 // Sessions is how Copilot's work on a pull request stands.
 type Sessions struct {
-	Ended int
-	// Running and Failed are about the latest.
+	Started int
+	// The rest is about the latest.
+	StartedAt       time.Time
 	Running, Failed bool
 }
 

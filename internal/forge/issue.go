@@ -187,6 +187,16 @@ type Check struct {
 	URL         string
 	// Workflow is the file name of the workflow that ran it, if one did.
 	Workflow string
+	// Skipped counts as passed, but shows nothing.
+	Skipped bool
+	// Incidental is a run that the commit did not cause, such as one for a
+	// comment or a schedule, which a forge files under the default branch's tip.
+	Incidental bool
+}
+
+// IsIncidental reports whether a workflow's event is not about a commit.
+func IsIncidental(event string) bool {
+	return event != "" && event != "push" && event != "pull_request" && event != "merge_group"
 }
 
 // Role is a level of access. A greater role includes the lesser ones.

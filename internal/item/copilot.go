@@ -5,8 +5,8 @@ type Delegated struct {
 	Reason Reason `json:"reason,omitempty"`
 	// Pull is where the feedback was posted; 0 for an assignment.
 	Pull int `json:"pull,omitempty"`
-	// Ended is how many sessions Copilot had ended there before.
-	Ended int `json:"ended,omitempty"`
+	// Sessions is how many Copilot had started there before.
+	Sessions int `json:"sessions,omitempty"`
 }
 
 // Handed is the pull request that Copilot opened for an assignment.
@@ -17,6 +17,8 @@ type Handed struct {
 
 // Delivery is what code found in the commits that Copilot pushed.
 type Delivery struct {
+	// Sessions is how many it had started by then.
+	Sessions  int      `json:"sessions"`
 	Protected []string `json:"protected,omitempty"`
 	// Empty means that the branch has no change from the base.
 	Empty bool `json:"empty,omitempty"`

@@ -199,9 +199,8 @@ func (h *History) resume(s Signal) {
 		return
 	}
 	clear(work.Repairs)
-	// A request for changes is no reason to stop waiting for Copilot.
-	if s.Verb == Resume {
-		work.Awaited = nil
+	if s.Lifts.Copilot {
+		work.Awaited, work.Abandoned = nil, s.Lifts.Sessions
 	}
 	work.Idle, work.WantsBase, work.Conflict = "", s.Lifts.Update, nil
 	if work.Diagnosis != nil && work.Diagnosis.Found != CILogged {

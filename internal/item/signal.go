@@ -71,6 +71,9 @@ type Lift struct {
 	Pull int `json:"pull,omitempty"`
 	// Branch was deleted, so the phase starts afresh.
 	Branch bool `json:"branch,omitempty"`
+	// Copilot is waited for no longer, in its first Sessions.
+	Copilot  bool `json:"copilot,omitempty"`
+	Sessions int  `json:"sessions,omitempty"`
 	// Update merges the base first, in case the fault has been mended there.
 	Update bool `json:"update,omitempty"`
 }

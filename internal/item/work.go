@@ -52,8 +52,9 @@ type Work struct {
 	AwaitedSince  time.Time
 	// owedRequests is how many of Requests Copilot was told of.
 	owedRequests int
-	// Sessions is how many Copilot is known to have ended.
-	Sessions int
+	// Sessions counts Copilot's whose commits have been taken in, and Abandoned
+	// those that a person has said not to wait for.
+	Sessions, Abandoned int
 	// Empty means that Copilot's branch has no change.
 	Empty bool
 	// Merged is the pull request that ended the phase.
@@ -76,7 +77,13 @@ func (w *Work) Account() string {
 }
 
 func (w *Work) delegate(d Delegated, at time.Time) {
-	w.Owed, w.Awaited, w.AwaitedSince, w.owedRequests = &d, &d, at, len(w.Requests)
+	w.Owed, w.Awaited, w.AwaitedSince = &d, &d, at
+	if d.Reason == ForRequest {
+		w.owedRequests = len(w.Requests)
+	}
+	if d.Pull == 0 {
+		w.Sessions, w.Abandoned = 0, 0
+	}
 	w.Repairs[d.Reason]++
 }
 
@@ -84,19 +91,20 @@ func (w *Work) delegate(d Delegated, at time.Time) {
 // fresh allowance.
 func (w *Work) deliver(m Move, at time.Time) {
 	if w.Owed != nil {
-		w.Idle, w.Sessions = w.Owed.Reason, w.Owed.Ended+1
+		w.Idle = w.Owed.Reason
 	}
 	if m.Commit != w.Head {
-		w.Idle, w.Origin, w.Approval, w.Conflict, w.PublishedAt = "", m.Commit, nil, nil, at
+		w.Idle, w.Origin, w.Approval, w.PublishedAt = "", m.Commit, nil, at
+	}
+	if w.Conflict != nil && m.Base != w.Base {
+		w.Conflict = nil
+		delete(w.Repairs, ForConflict)
 	}
 	w.Declined = m.Commit == w.Head && (w.Declined || w.owedRequests > 0)
 	w.Head, w.Parent, w.Published, w.Base, w.Draft = m.Commit, m.Commit, m.Commit, m.Base, ""
-	w.Protected, w.Empty = m.Delivery.Protected, m.Delivery.Empty
+	w.Protected, w.Empty, w.Sessions = m.Delivery.Protected, m.Delivery.Empty, m.Delivery.Sessions
 	w.Requests = w.Requests[min(w.owedRequests, len(w.Requests)):]
 	w.Owed, w.Awaited, w.owedRequests = nil, nil, 0
-	if w.Conflict == nil {
-		delete(w.Repairs, ForConflict)
-	}
 }
 
 func (w *Work) author(c Call) {

@@ -125,7 +125,13 @@ func fromJournal(l item.Ledger) []item.Mistake {
 // repairOf is the account of the change that answered a commit's failure. A
 // failure that needed none was chance, or the base's.
 func repairOf(later []item.Entry, commit string, reason item.Reason) string {
+	delegated := false
 	for _, entry := range later {
+		if d := entry.Delegated; d != nil {
+			delegated = d.Reason == reason
+		} else if m := entry.Move; delegated && m != nil && m.Delivery != nil && m.Commit != commit {
+			return "Copilot pushed a fix."
+		}
 		if c := entry.Call; c != nil && c.Outcome == item.Answered && c.Reason == reason && c.Input == commit && c.Change.Commit != commit {
 			return cmp.Or(c.Authored.Summary, c.Authored.Title)
 		}

@@ -25,6 +25,8 @@ const maxRules = 2 << 10
 type Learning struct {
 	ID, Key, Status string
 	Summary, Rule   string
+	// Ours means that Andon wrote it, together with a line of AGENTS.md.
+	Ours bool
 	// Files are the paths or patterns that it concerns. None means all.
 	Files []string
 }
@@ -50,7 +52,7 @@ func Read(files fs.FS) ([]Learning, error) {
 
 // field is "**Name**: value" or "- Name: value". Several of the first may share a line.
 var field = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^\s*[-*]\s+|\*\*)(status|pattern-key|related files)(?:\*\*:|:\*\*|:)(.*)`)
+	return regexp.MustCompile(`(?i)(?:^\s*[-*]\s+|\*\*)(source|status|pattern-key|related files)(?:\*\*:|:\*\*|:)(.*)`)
 })
 
 func parse(source string) []Learning {
@@ -84,6 +86,8 @@ func parse(source string) []Learning {
 func (l *Learning) set(name string, words []string) {
 	switch {
 	case len(words) == 0:
+	case name == "source":
+		l.Ours = words[0] == "andon"
 	case name == "status":
 		l.Status = strings.ToLower(words[0])
 	case name == "pattern-key":
@@ -110,7 +114,7 @@ func WithLearnings(e item.Evidence, learnings []Learning) item.Evidence {
 
 // Rules are the promoted rules for some work, newest first. It concerns the
 // paths, and any file that its prose names. A rule for all files is left out if
-// the instructions have it already.
+// the instructions have it already, and one of Andon's if a person has struck it from them.
 func Rules(learnings []Learning, paths []string, prose, instructions string) []string {
 	for word := range strings.FieldsFuncSeq(prose, func(r rune) bool { return strings.ContainsRune(" \t\n`'\"(),:;[]", r) }) {
 		if word = strings.TrimRight(word, "."); strings.ContainsAny(word, "./") {
@@ -121,7 +125,7 @@ func Rules(learnings []Learning, paths []string, prose, instructions string) []s
 	for _, l := range slices.Backward(learnings) {
 		rule := text.Line(text.Visible(cmp.Or(l.Rule, l.Summary)), maxRule)
 		switch {
-		case !l.promoted() || rule == "":
+		case !l.promoted(), rule == "", l.Ours && !strings.Contains(instructions, rule):
 		case len(l.Files) == 0 && !strings.Contains(instructions, rule):
 			general = append(general, rule)
 		case slices.ContainsFunc(l.Files, func(pattern string) bool {

@@ -36,7 +36,7 @@ func (s *session) delegate(ctx context.Context, step flow.Delegate) (item.Entry,
 		body := s.redact(render.Feedback(step))
 		if slices.ContainsFunc(s.pull(step.Pull).Comments, func(c forge.Comment) bool { return forge.SameText(c.Body, body) }) {
 			// The session that the comment started may be over already.
-			step.Ended = s.ledger.Replay().Work(item.Implementation).Sessions
+			step.Sessions = s.ledger.Replay().Work(item.Implementation).Sessions
 			return entry, nil
 		}
 		_, err := user.EditIssue(ctx, forge.IssueEdit{Number: step.Pull, Comment: &forge.CommentEdit{Body: body}})

@@ -161,7 +161,7 @@ func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*sur
 			}
 		}
 		s.Roles, s.Reviewer = roles, reviewer
-		if err := errors.Join(l.readCopilot(ctx, &seen[i]), l.readBase(ctx, &seen[i])); err != nil {
+		if err := errors.Join(l.readCopilot(ctx, &seen[i]), l.readBase(ctx, view, &seen[i])); err != nil {
 			return nil, err
 		}
 		for _, path := range flow.SuppliedPaths(issue.Body) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/text"
 )
@@ -17,11 +18,21 @@ func LearnIssue(evidence item.Evidence) (title, body string) {
 		item.ChoreLearn.Marker(), flow.Count(len(evidence.Fresh), "mistake"))
 }
 
+// Failing is checks that have failed twice on a base branch.
+type Failing struct {
+	Base, Commit, Log string
+	Checks            []forge.Check
+}
+
 // RedBaseIssue is the title and body of the issue for CI that fails on the base.
-func RedBaseIssue(base, commit string, names []string, log string) (title, body string) {
+func RedBaseIssue(f Failing) (title, body string) {
+	var names []string
+	for _, check := range f.Checks {
+		names = append(names, check.Name)
+	}
 	var p page
-	p.add(fmt.Sprintf("These checks have failed twice on %s, last at %s:", code(base), commit), list(names, code))
-	p.add(cmp.Or(output(log), "Andon cannot read their logs."))
+	p.add(fmt.Sprintf("These checks have failed twice on %s, last at %s:", code(f.Base), f.Commit), list(names, code))
+	p.add(cmp.Or(output(f.Log), "Andon cannot read their logs."))
 	p.add("Find the cause and mend it, without weakening a check. This issue is withdrawn if CI passes on that branch first.")
-	return text.Line(text.Plain(fmt.Sprintf("CI fails on %s: %s", base, strings.Join(names, ", "))), 120), item.ChoreRedBase.Marker().String() + "\n" + p.String()
+	return text.Line(text.Plain(fmt.Sprintf("CI fails on %s: %s", f.Base, strings.Join(names, ", "))), 120), item.ChoreRedBase.Marker().String() + "\n" + p.String()
 }

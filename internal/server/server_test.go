@@ -153,7 +153,9 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	check(t, err)
 	eventually(t, "the sound repository's issue", func() bool { return s.metric("andon_items", `state="review-approved"`) == 1 })
 	for _, repo := range bad[:3] {
-		eventually(t, repo.Name+" to fail", func() bool { return s.metric("andon_jobs_total", "repo="+strconv.Quote(repo.Name), `result="error"`) > 0 })
+		eventually(t, repo.Name+" to fail", func() bool {
+			return s.metric("andon_jobs_total", "repo="+strconv.Quote(repo.Name), `result="error"`) > 0
+		})
 	}
 	// The one that hangs has yet to fail.
 	if s.metric("andon_repository_healthy") != 2 || s.metric("andon_repository_healthy", `repo="sound"`) != 1 || s.metric("andon_spent_usd_total") < 2.9*puppet.DefaultCost {

@@ -29,10 +29,6 @@ type Evaluation struct {
 func (r *Runner) Evaluate(ctx context.Context, e Evaluation) ([]item.Eval, error) {
 	change := r.tree(ctx, e.Issue, e.Commit)
 	defer change.close()
-	return r.evaluate(ctx, e, change)
-}
-
-func (r *Runner) evaluate(ctx context.Context, e Evaluation, change *tree) ([]item.Eval, error) {
 	cases, err := evals.Load(r.Mirror.FS(ctx, e.Rules))
 	if err != nil {
 		return nil, err

@@ -81,7 +81,7 @@ func (j *Job) resolution(ctx context.Context, tree string, withheld []string, fi
 func (r *Runner) Adopt(ctx context.Context, step flow.Adopt, baseTip string) (item.Entry, error) {
 	fork, err := r.Mirror.MergeBase(ctx, step.Theirs, baseTip)
 	move := &item.Move{Phase: step.Phase, Commit: step.Theirs, Adopted: step.Theirs, Base: cmp.Or(fork, baseTip)}
-	if err == nil && step.Delivered {
+	if err == nil && step.Delivery != nil {
 		move.Delivery, err = r.delivery(ctx, step, move.Base)
 	}
 	if err != nil || step.Unpublished == "" {
@@ -103,10 +103,15 @@ func (r *Runner) delivery(ctx context.Context, step flow.Adopt, base string) (*i
 	if err != nil {
 		return nil, err
 	}
-	latest, err := r.paths(ctx, cmp.Or(step.Parent, base), step.Theirs)
-	delivery := &item.Delivery{Empty: len(whole) == 0}
+	// A branch that was rewritten has lost the commit to compare with.
+	from := base
+	if before, _ := r.Mirror.Read(ctx, step.Parent); len(before) > 0 && before[0] != nil {
+		from = step.Parent
+	}
+	latest, err := r.paths(ctx, from, step.Theirs)
+	delivery := &item.Delivery{Sessions: step.Delivery.Sessions, Empty: len(whole) == 0}
 	for _, path := range whole {
-		if r.Config.IsProtected(path) && (slices.Contains(latest, path) || slices.Contains(step.Flagged, path)) {
+		if r.Config.IsProtected(path) && (slices.Contains(latest, path) || slices.Contains(step.Delivery.Protected, path)) {
 			delivery.Protected = append(delivery.Protected, path)
 		}
 	}

@@ -26,19 +26,17 @@ func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, rules 
 		evals, err := r.Evaluate(ctx, evaluation)
 		return item.Verification{Commit: step.Commit, Evals: evals}, err
 	}
-	plan, change := r.plan(ctx, step.Base, step.Commit), r.tree(ctx, issue, step.Commit)
-	defer change.close()
-	result, err := r.check(change, plan, "verify", progress)
+	plan := r.plan(ctx, step.Base, step.Commit)
+	result, err := r.check(r.tree(ctx, issue, step.Commit), plan, "verify", progress)
 	if err != nil || step.Commit == step.Base {
 		return result, err
 	}
 	if r.Config.Evals.Enabled && result.Failure() == nil {
-		if result.Evals, err = r.evaluate(ctx, evaluation, change); err != nil {
+		if result.Evals, err = r.Evaluate(ctx, evaluation); err != nil {
 			return result, err
 		}
 		result.Checks = append(result.Checks, regression(result.Evals)...)
 	}
-	change.close()
 	diff, err := r.diff(ctx, step.Base, step.Commit)
 	if err != nil {
 		return result, err
@@ -55,6 +53,7 @@ func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, rules 
 }
 
 func (r *Runner) check(t *tree, plan verify.Plan, name string, progress func(Progress)) (item.Verification, error) {
+	defer t.close()
 	if len(plan.Checks) == 0 {
 		// A read that was cut short must not pass for a project with no checks.
 		return item.Verification{Commit: t.commit}, t.ctx.Err()
@@ -91,9 +90,7 @@ func (r *Runner) prove(ctx context.Context, issue int, step flow.Verify, plan ve
 		return nil, err
 	}
 	plan.Setup = r.plan(ctx, step.Base, step.Base).Setup
-	onBase := r.tree(ctx, issue, mixed)
-	defer onBase.close()
-	result, err := r.check(onBase, plan, "tests-on-base", progress)
+	result, err := r.check(r.tree(ctx, issue, mixed), plan, "tests-on-base", progress)
 	failure := result.Failure()
 	if err != nil || failure != nil && failure.Setup {
 		return nil, err

@@ -214,6 +214,12 @@ func (s *Store) Restore(ctx context.Context, stored Stored) error {
 		return err
 	}
 	unpacking := s.mirror.Unbundle(ctx, bundle[0])
+	if unpacking != nil && s.mirror.Shallow() {
+		if err := s.mirror.Deepen(ctx); err != nil {
+			return err
+		}
+		unpacking = s.mirror.Unbundle(ctx, bundle[0])
+	}
 	if lacks, err := missing(); !lacks || err != nil {
 		return err
 	}

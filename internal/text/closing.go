@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 var (
 	closingKeyword = lazy(`(?i)close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?`)
@@ -36,6 +39,17 @@ func closings(s string) []closing {
 		}
 	}
 	return found
+}
+
+// Closed is the number of the last issue that a text says it closes, or 0.
+func Closed(s string) int {
+	number := 0
+	for _, c := range closings(s) {
+		if _, rest, ok := strings.Cut(strings.Fields(s[c.reference:])[0], "#"); ok {
+			_, _ = fmt.Sscanf(rest, "%d", &number)
+		}
+	}
+	return number
 }
 
 // withoutMarkup is s less its emphasis, escapes and link syntax, and where in

@@ -45,10 +45,12 @@ func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+var paddedRule = lazy(`(?m)^---[ \t]+$`)
+
 // FrontMatter splits a document into the lines between its opening rules, if
 // it has them, and the rest.
 func FrontMatter(document string) (matter, body string) {
-	rest, opened := strings.CutPrefix(strings.ReplaceAll(document, "\r\n", "\n"), "---\n")
+	rest, opened := strings.CutPrefix(paddedRule().ReplaceAllString(strings.ReplaceAll(document, "\r\n", "\n"), "---"), "---\n")
 	matter, body, closed := strings.Cut("\n"+rest+"\n", "\n---\n")
 	if !opened || !closed {
 		return "", document

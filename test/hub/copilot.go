@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // CopilotBot is GitHub's coding agent.
@@ -18,7 +19,7 @@ type copilotState struct {
 	assigned    map[int]bool
 	assignments []Assignment
 	// work has each pull request's timeline events, by their REST names.
-	work map[int][]string
+	work map[int][]TimelineEvent
 }
 
 // Assignment is an issue given to Copilot.
@@ -83,13 +84,13 @@ func (h *Hub) getTimeline(r restRequest) (json.RawMessage, error) {
 		Event     string          `json:"event"`
 		CommitID  *string         `json:"commit_id"`
 		CommitURL *string         `json:"commit_url"`
-		CreatedAt string          `json:"created_at"`
+		CreatedAt time.Time       `json:"created_at"`
 		App       *struct{}       `json:"performed_via_github_app"`
 	}
 	number, _ := strconv.Atoi(r.PathValue("issue_number"))
 	events := []event{}
-	for i, name := range h.copilot.work[number] {
-		events = append(events, event{ID: i + 1, NodeID: nodeID("E", i+1), Actor: h.userJSON(Admin), Event: name, CreatedAt: h.Now().Format("2006-01-02T15:04:05Z")})
+	for i, e := range h.copilot.work[number] {
+		events = append(events, event{ID: i + 1, NodeID: nodeID("E", i+1), Actor: h.userJSON(Admin), Event: e.Kind, CreatedAt: e.At})
 	}
 	return marshal(events), r.actor.mayRead("pull-requests")
 }
@@ -101,7 +102,7 @@ func (h *Hub) EnableCopilot(drops bool) {
 	defer h.mu.Unlock()
 	h.copilot.on, h.copilot.drops = true, drops
 	if h.copilot.assigned == nil {
-		h.copilot.assigned, h.copilot.work = map[int]bool{}, map[int][]string{}
+		h.copilot.assigned, h.copilot.work = map[int]bool{}, map[int][]TimelineEvent{}
 	}
 }
 
@@ -133,7 +134,7 @@ func (h *Hub) CopilotStarts() (int, error) {
 func (h *Hub) CopilotSession(pull int, event string) error {
 	bot := h.As(CopilotBot)
 	return bot.onPull(pull, func(i *Issue) error {
-		if h.copilot.work[pull] = append(h.copilot.work[pull], event); event == "copilot_work_finished" {
+		if h.copilot.work[pull] = append(h.copilot.work[pull], TimelineEvent{Kind: event, At: h.Now()}); event == "copilot_work_finished" {
 			h.emitItem(bot.actor, i, payload{Action: "review_requested"})
 		}
 		return nil

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -100,7 +101,7 @@ func (v *view) workflowRun(suite Check) *object {
 	}
 	return fields("WorkflowRun", map[string]any{
 		"databaseId": int(suite.ID),
-		"event":      "pull_request",
+		"event":      cmp.Or(suite.Event, "pull_request"),
 		"url":        fmt.Sprintf("%s/actions/runs/%d", v.hub.webURL(), suite.ID),
 		"file":       fields("WorkflowRunFile", map[string]any{"path": ".github/workflows/" + suite.Workflow}),
 		"workflow": fields("Workflow", map[string]any{

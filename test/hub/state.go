@@ -108,6 +108,8 @@ type Check struct {
 	// Workflow is the file name of the workflow that a run is a job of. With no
 	// Name, the workflow has started no job, as when it waits for approval.
 	Workflow string
+	// Event started the workflow; pull_request if empty.
+	Event string
 	// Log is what a job printed. With none, the log has expired.
 	Log string
 	By  string

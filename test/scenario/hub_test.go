@@ -116,7 +116,7 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 	// ci WORKFLOW STATE [LOG] reports a job named "build", or finishes its re-run.
 	case "ci":
 		return h.SetCheckRun(latest().Pull.Head, buildJob(args[1:]))
-	// base-ci WORKFLOW STATE [LOG] reports one on the tip of the base, or of the default branch.
+	// base-ci WORKFLOW[@EVENT] STATE [LOG] reports one on the tip of the base, or of the default branch.
 	case "base-ci":
 		base := h.DefaultBranch()
 		if len(h.Pulls()) > 0 {
@@ -209,7 +209,8 @@ func printThreads(ts *testscript.TestScript, threads []hub.Thread) {
 }
 
 func buildJob(args []string) hub.Check {
-	return hub.Check{Name: "build", Workflow: args[0], State: args[1], Log: multiline(strings.Join(args[2:], " ")) + "\n"}
+	workflow, event, _ := strings.Cut(args[0], "@")
+	return hub.Check{Name: "build", Workflow: workflow, Event: event, State: args[1], Log: multiline(strings.Join(args[2:], " ")) + "\n"}
 }
 
 func multiline(arg string) string { return strings.ReplaceAll(arg, `\n`, "\n") }

@@ -46,6 +46,9 @@ func (f *Forge) checks(ctx context.Context, commit string, workflows func() ([]*
 				return nil, err
 			}
 			check.URL, check.Workflow = f.absolute(s.TargetURL), workflowOf(s.Context, known)
+			// A job's name ends with its event, in brackets.
+			event := strings.TrimSuffix(s.Context[strings.LastIndex(s.Context, "(")+1:], ")")
+			check.Skipped, check.Incidental = s.State == "skipped" || s.Description == "Has been skipped", forge.IsIncidental(event)
 		}
 		checks = append(checks, check)
 	}

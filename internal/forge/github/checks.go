@@ -160,6 +160,7 @@ func reported(contexts []contextNode, commit string) []forge.Check {
 		check := forge.Check{
 			ID: c.id(commit), Name: cmp.Or(c.Context, c.Name), Description: cmp.Or(c.Description, c.Title),
 			URL: cmp.Or(c.TargetURL, c.DetailsURL), Workflow: c.CheckSuite.workflow(),
+			Skipped: c.Conclusion == "SKIPPED", Incidental: forge.IsIncidental(c.CheckSuite.WorkflowRun.Event),
 		}
 		switch c.State {
 		case "":
@@ -187,7 +188,7 @@ func unreported(suites []suiteNode, checks []forge.Check) []forge.Check {
 	}) {
 		check := forge.Check{
 			ID: fmt.Sprint("suite ", s.DatabaseID), Name: s.WorkflowRun.Workflow.Name,
-			State: s.state(), URL: s.WorkflowRun.URL, Workflow: s.workflow(),
+			State: s.state(), URL: s.WorkflowRun.URL, Workflow: s.workflow(), Incidental: forge.IsIncidental(s.WorkflowRun.Event),
 		}
 		switch {
 		case s.Conclusion == "ACTION_REQUIRED":

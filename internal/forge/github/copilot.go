@@ -96,9 +96,9 @@ func (f *Forge) CopilotSessions(ctx context.Context, pull int) (sessions forge.S
 		for _, event := range events {
 			switch name := event.GetEvent(); name {
 			case "copilot_work_started":
-				sessions.Running = true
+				sessions = forge.Sessions{Started: sessions.Started + 1, StartedAt: event.GetCreatedAt().Time, Running: true}
 			case "copilot_work_finished", "copilot_work_finished_failure":
-				sessions = forge.Sessions{Ended: sessions.Ended + 1, Failed: name != "copilot_work_finished"}
+				sessions.Running, sessions.Failed = false, name != "copilot_work_finished"
 			}
 		}
 	}
