@@ -57,6 +57,9 @@ func (s State) Halted() bool {
 	return s.Failed() || s == AwaitingInfo || s == ReviewStuck || s == NeedsHuman
 }
 
+// CallsForSomeone reports whether the issue is held, with no pull request to tell of it.
+func (s State) CallsForSomeone() bool { return s.Halted() || s == Triaged }
+
 // UnderReview reports whether the state is one in which a pull request is open
 // for people to read.
 func (s State) UnderReview() bool {

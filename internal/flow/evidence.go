@@ -19,7 +19,7 @@ const (
 func (d *decider) verify(w *item.Work) Decision {
 	ours, ran := d.h.Verifications[w.Head]
 	if !ran {
-		return working(Implementing, "Running the checks.", Verify{Commit: w.Head, Base: w.Base, Prove: w.Head == w.Origin})
+		return working(Implementing, "Running the checks.", Verify{Commit: w.Head, Base: w.Base, Prove: w.Head == w.Origin, Concerns: w.Concerns})
 	}
 	failure := ours.Failure()
 	if failure == nil {

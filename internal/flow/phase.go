@@ -32,6 +32,9 @@ func (d *decider) advance(phase item.Phase) Decision {
 	case len(w.Requests) > 0:
 		feedback := Brief{Requests: w.Requests, Protected: protected}
 		if phase == item.Implementation && w.Head != "" {
+			if due, ok := d.readRedCI(w); ok {
+				return due
+			}
 			feedback.Findings = d.round().Blockers()
 			if ci := w.Diagnosis; ci != nil && ci.Commit == w.Head {
 				feedback.Failure, feedback.InCI = ci.Failure, true

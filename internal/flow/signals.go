@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -167,9 +168,13 @@ func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal
 	var signals []item.Signal
 	for _, review := range pull.Reviews {
 		signal := item.Signal{ID: review.ID, By: review.Author.Login, At: review.At, Phase: phase, Commit: review.Commit}
+		typed, isCommand := command(forge.Comment{ID: review.ID, Body: review.Body, Author: review.Author, At: review.At})
 		switch {
 		case !d.trusted(review.Author) || item.FindMarker(review.Body).Kind != "":
 			continue
+		case isCommand && review.Verdict != forge.ChangesRequested:
+			review.Body = typed.Text
+			signal.Verb, signal.Text, signal.Phase = typed.Verb, text.Cut(reviewText(review), maxSignalText), cmp.Or(typed.Phase, phase)
 		case review.Verdict == forge.ChangesRequested:
 			signal.Verb, signal.Text, signal.FromReview = item.Revise, text.Cut(reviewText(review), maxSignalText), true
 		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:

@@ -81,6 +81,8 @@ type Brief struct {
 type Verify struct {
 	Commit, Base string
 	Prove        bool
+	// Concerns are known already, and join those that it finds.
+	Concerns []item.Concern
 	// EvalsOnly is for someone else's pull request, whose own CI checks it.
 	// With NoCommands none of its code may run.
 	EvalsOnly, NoCommands bool

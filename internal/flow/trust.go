@@ -84,7 +84,7 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 			}
 		}
 		for _, review := range pull.Reviews {
-			if review.Verdict != forge.Commented {
+			if !ownReview(review) {
 				add(review.Author)
 			}
 		}

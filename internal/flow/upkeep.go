@@ -78,6 +78,22 @@ func (d *decider) upkeep(state State, w *item.Work, pull *forge.Pull) (Decision,
 	return d.author(item.Implementation, item.ForCI, "Repairing what CI found.", Brief{Failure: last.Failure, InCI: true}), true
 }
 
+// readRedCI gets the log of a head that fails, for a repair that a person has asked for.
+func (d *decider) readRedCI(w *item.Work) (Decision, bool) {
+	pull := d.pull(item.Implementation)
+	if pull == nil || pull.Head != w.Head || w.Diagnosis != nil && w.Diagnosis.Commit == w.Head {
+		return Decision{}, false
+	}
+	look := Diagnose{Commit: w.Head, Base: d.s.BaseCommit, MendsBase: d.l.Chore == item.ChoreRedBase}
+	for _, check := range OutsideChecks(pull.Checks, d.s.CI) {
+		if check.State == forge.CheckFailed {
+			look.Failed, look.IDs = append(look.Failed, check), append(look.IDs, check.ID)
+		}
+	}
+	slices.Sort(look.IDs)
+	return working(Implementing, "Reading why CI failed.", look), len(look.Failed) > 0
+}
+
 func listChecks(checks []forge.Check, state forge.CheckState) string {
 	var lines []string
 	for _, check := range checks {

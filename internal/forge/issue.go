@@ -161,8 +161,8 @@ type Review struct {
 	Verdict Verdict
 	Commit  string
 	At      time.Time
-	// Comments are on lines of the diff. They are needed only where changes
-	// are requested.
+	// Comments are on lines of the diff. They are not needed for a review of Andon's own,
+	// which starts with a hidden marker.
 	Comments []LineComment
 }
 

@@ -88,4 +88,7 @@ type Change struct {
 	// a secret or for their size.
 	Protected []string `json:"protected,omitempty"`
 	Withheld  []string `json:"withheld,omitempty"`
+	// Concerns are tests that a repair took out of the change itself, which no
+	// diff against the base would show.
+	Concerns []Concern `json:"concerns,omitempty"`
 }

@@ -18,8 +18,9 @@ type Handed struct {
 // Delivery is what code found in the commits that Copilot pushed.
 type Delivery struct {
 	// Sessions is how many it had started by then.
-	Sessions  int      `json:"sessions"`
-	Protected []string `json:"protected,omitempty"`
+	Sessions  int       `json:"sessions"`
+	Protected []string  `json:"protected,omitempty"`
+	Concerns  []Concern `json:"concerns,omitempty"`
 	// Empty means that the branch has no change from the base.
 	Empty bool `json:"empty,omitempty"`
 }

@@ -25,6 +25,8 @@ type Work struct {
 	// Declined means that a person asked for a change to it, and none was made.
 	Declined            bool
 	Protected, Withheld []string
+	// Concerns are those of all its repairs.
+	Concerns []Concern
 
 	// Requests are people's, and not yet worked on.
 	Requests []Signal
@@ -103,6 +105,7 @@ func (w *Work) deliver(m Move, at time.Time) {
 	w.Declined = m.Commit == w.Head && (w.Declined || w.owedRequests > 0)
 	w.Head, w.Parent, w.Published, w.Base, w.Draft = m.Commit, m.Commit, m.Commit, m.Base, ""
 	w.Protected, w.Empty, w.Sessions = m.Delivery.Protected, m.Delivery.Empty, m.Delivery.Sessions
+	w.Concerns = append(w.Concerns, m.Delivery.Concerns...)
 	w.Requests = w.Requests[min(w.owedRequests, len(w.Requests)):]
 	w.Owed, w.Awaited, w.owedRequests = nil, nil, 0
 }
@@ -119,7 +122,7 @@ func (w *Work) author(c Call) {
 	}
 	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base
 	w.Protected, w.Withheld = change.Protected, change.Withheld
-	w.Calls = append(w.Calls, c)
+	w.Calls, w.Concerns = append(w.Calls, c), append(w.Concerns, change.Concerns...)
 	if c.Reason == ForRequest {
 		w.served, w.Requests = append(w.served, w.Requests...), nil
 	}

@@ -3,6 +3,7 @@ package line
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -35,10 +36,26 @@ func (l *Line) newHolder() (holder, error) {
 	return holder{id: id, lock: lock}, lock.Lock()
 }
 
-func (h holder) close() {
-	if h.lock != nil {
+// close leaves in the file a ledger that could not be pushed, for the next run here.
+func (h holder) close(unsaved *item.Ledger) {
+	if h.lock == nil {
+		return
+	}
+	defer h.lock.Close()
+	if content, err := json.Marshal(unsaved); unsaved == nil || err != nil || os.WriteFile(h.lock.Path(), content, 0o600) != nil {
 		_ = os.Remove(h.lock.Path())
-		_ = h.lock.Close()
+	}
+}
+
+// inherit takes up what the lease's last holder left on this machine.
+func (s *session) inherit(ctx context.Context) {
+	if s.ledger.Lease == nil {
+		return
+	}
+	content, _ := os.ReadFile(s.line.holderFile(s.ledger.Lease.Holder))
+	left, err := item.ParseLedger(content)
+	if err == nil && left.Issue == s.ledger.Issue && len(left.Journal) >= len(s.ledger.Journal) && s.line.Store.Restore(ctx, store.Stored{Ledger: left}) == nil {
+		s.ledger, s.paid = left, true
 	}
 }
 

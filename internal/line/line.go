@@ -129,7 +129,11 @@ func (s *session) advance(ctx context.Context) (Result, error) {
 	if err != nil {
 		err = errors.Join(err, s.abandon(ctx))
 	}
-	s.holder.close()
+	var unsaved *item.Ledger
+	if s.held {
+		unsaved = new(s.withoutReservations())
+	}
+	s.holder.close(unsaved)
 	for _, release := range s.releases {
 		release()
 	}

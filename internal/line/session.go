@@ -141,6 +141,9 @@ func (s *session) adopt(ctx context.Context, view *store.View, seen observation)
 		}
 		return nil
 	}
+	if err == nil {
+		s.inherit(ctx)
+	}
 	return err
 }
 

@@ -29,7 +29,8 @@ func (o observation) display(d flow.Decision, doing string) forge.IssueEdit {
 	edit.Comment = &forge.CommentEdit{Body: body}
 	for i, comment := range o.snapshot.StatusComments(d.Ledger) {
 		switch {
-		case i > 0:
+		// A forge tells nobody of an edit.
+		case i > 0, doing == "" && d.State.CallsForSomeone() && flow.State(item.FindMarker(comment.Body).Stamp) != d.State:
 			edit.DeleteComments = append(edit.DeleteComments, comment.ID)
 		case forge.SameText(comment.Body, body):
 			edit.Comment = nil

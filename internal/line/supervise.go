@@ -55,6 +55,9 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 	if step.Stage == config.StageTriage {
 		step.Brief.Similar = s.similar(ctx)
 	}
+	if s.seen.snapshot.Issue.IsPull {
+		step.Brief.Conversation.Remarks = append(step.Brief.Conversation.Remarks, s.closedIssue(ctx)...)
+	}
 	if step.Stage == config.StageLearn {
 		var err error
 		if step.Brief.Evidence, err = s.line.evidence(ctx, s.seen.runner, s.seen.snapshot.BaseCommit, s.now()); err != nil {

@@ -77,6 +77,11 @@ func (j *Job) importChange(ctx context.Context, checkout *workspace.Checkout, au
 		return nil, err
 	}
 	change.Withheld = withheld
+	if j.work.Head != "" && authored != nil && j.work.Calls[0].Reason != item.ForRequest {
+		if change.Concerns, err = j.runner.droppedTests(ctx, j.work.Head, change.Commit); err != nil {
+			return nil, err
+		}
+	}
 	// The guard reads git's own list of what would be published, and people's
 	// commits before it are theirs to answer for.
 	paths, err := j.runner.paths(ctx, change.Parent, change.Commit)

@@ -110,6 +110,9 @@ func (r *Runner) delivery(ctx context.Context, step flow.Adopt, base string) (*i
 	}
 	latest, err := r.paths(ctx, from, step.Theirs)
 	delivery := &item.Delivery{Sessions: step.Delivery.Sessions, Empty: len(whole) == 0}
+	if err == nil && from != base {
+		delivery.Concerns, err = r.droppedTests(ctx, from, step.Theirs)
+	}
 	for _, path := range whole {
 		if r.Config.IsProtected(path) && (slices.Contains(latest, path) || slices.Contains(step.Delivery.Protected, path)) {
 			delivery.Protected = append(delivery.Protected, path)

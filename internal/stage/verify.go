@@ -37,19 +37,35 @@ func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, rules 
 		}
 		result.Checks = append(result.Checks, regression(result.Evals)...)
 	}
-	diff, err := r.diff(ctx, step.Base, step.Commit)
+	found, err := r.concerns(ctx, step.Base, step.Commit, plan.Checks)
 	if err != nil {
 		return result, err
 	}
-	concerns := diff.Concerns(plan.Checks)
-	for _, concern := range concerns[:min(len(concerns), maxConcerns)] {
-		concern.Detail = text.Line(r.Scanner.Redact(concern.Detail), 120)
-		result.Concerns = append(result.Concerns, concern)
+	for _, concern := range slices.Concat(found, step.Concerns) {
+		if !slices.Contains(result.Concerns, concern) && len(result.Concerns) < maxConcerns {
+			result.Concerns = append(result.Concerns, concern)
+		}
 	}
 	if step.Prove && len(result.Checks) > 0 && result.Failure() == nil {
 		result.Proof, err = r.prove(ctx, issue, step, plan, progress)
 	}
 	return result, err
+}
+
+func (r *Runner) concerns(ctx context.Context, from, to string, checks []string) ([]item.Concern, error) {
+	diff, err := r.diff(ctx, from, to)
+	concerns := diff.Concerns(checks)
+	concerns = concerns[:min(len(concerns), maxConcerns)]
+	for i := range concerns {
+		concerns[i].Detail = text.Line(r.Scanner.Redact(concerns[i].Detail), 120)
+	}
+	return concerns, err
+}
+
+// droppedTests are those that a repair deletes.
+func (r *Runner) droppedTests(ctx context.Context, before, after string) ([]item.Concern, error) {
+	concerns, err := r.concerns(ctx, before, after, nil)
+	return slices.DeleteFunc(concerns, func(c item.Concern) bool { return c.Kind != item.DeletedTest }), err
 }
 
 func (r *Runner) check(t *tree, plan verify.Plan, name string, progress func(Progress)) (item.Verification, error) {

@@ -85,7 +85,7 @@ func (s *state) suite(commit, workflow string) Check {
 	for _, run := range s.checks[commit] {
 		if run.Run && run.Workflow == workflow {
 			sum.ID = min(cmp.Or(sum.ID, run.ID), run.ID)
-			latest[run.Name] = run
+			latest[run.Name], sum.Event = run, cmp.Or(run.Event, sum.Event)
 		}
 	}
 	for _, run := range s.checks[commit] {

@@ -61,7 +61,7 @@ func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]fo
 		if found.Dismissed && (!superseded || slices.ContainsFunc(dismissals, func(d entry) bool { return d.ReviewID == found.ID })) {
 			review.Verdict = forge.Commented
 		}
-		if review.Verdict == forge.ChangesRequested && found.CodeCommentsCount > 0 {
+		if found.CodeCommentsCount > 0 && (review.Verdict == forge.ChangesRequested || !strings.HasPrefix(review.Body, "<!--")) {
 			if review.Comments, err = f.lineComments(ctx, number, found.ID); err != nil {
 				return nil, err
 			}

@@ -2,9 +2,11 @@ package line
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/text"
 )
 
 // similar finds the issues that this one may repeat. Triage can do without
@@ -26,4 +28,22 @@ func (s *session) similar(ctx context.Context) []forge.Match {
 		found[i].Title = s.redact(found[i].Title)
 	}
 	return flow.Admit(snapshot, found, s.config())
+}
+
+// closedIssue is what someone else's pull request is meant to do, if a trusted
+// person wrote it. A review can do without.
+func (s *session) closedIssue(ctx context.Context) []flow.Remark {
+	number := text.Closed(s.seen.snapshot.Issue.Body)
+	if number == 0 {
+		return nil
+	}
+	_, issues, _ := s.line.Forge.Issues(ctx, []forge.IssueQuery{{Number: number}})
+	if len(issues) == 0 || issues[0].IsPull {
+		return nil
+	}
+	issue := issues[0]
+	if role, err := s.line.role(ctx, issue.Author.Login, s.config()); err != nil || !flow.Trusted(issue.Author, role, s.config()) {
+		return nil
+	}
+	return []flow.Remark{{Author: issue.Author.Login, Text: fmt.Sprintf("This is meant to close issue #%d, %s\n\n%s", number, issue.Title, issue.Body)}}
 }
