@@ -21,7 +21,7 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 	})
 	serve := func(agent *puppet.Server) *rig.Server {
 		m := newMachine(t, agent, "lease: 20s\nbudget: {open_prs: 99}\n", site.Env()...)
-		return m.serve(site.Flag(), "--no-sandbox", fmt.Sprint("--workers=", workers))
+		return m.serve(site.Flag(), "--no-sandbox", "--poll=1h", fmt.Sprint("--workers=", workers))
 	}
 	lasting, doomed := startAgent(t), startAgent(t)
 	survivor, victim := serve(lasting), serve(doomed)
