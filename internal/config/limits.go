@@ -25,12 +25,13 @@ func ParseWithin(own, operator []Source) (Config, error) {
 	}
 	var o overruled
 	c.Sandbox = Sandbox{
-		Enabled: o.unless("sandbox.enabled", wish.Sandbox.Enabled || !limit.Sandbox.Enabled) || wish.Sandbox.Enabled,
+		Enabled: wish.Sandbox.Enabled || limit.Sandbox.Enabled,
 		Hosts:   among(&o, "sandbox.hosts", wish.Sandbox.Hosts, limit.Sandbox.Hosts),
 		Ports:   among(&o, "sandbox.ports", wish.Sandbox.Ports, limit.Sandbox.Ports),
 		Read:    among(&o, "sandbox.read", wish.Sandbox.Read, limit.Sandbox.Read),
 		Env:     among(&o, "sandbox.env", wish.Sandbox.Env, limit.Sandbox.Env),
 	}
+	o.unless("sandbox.enabled", c.Sandbox.Enabled == wish.Sandbox.Enabled)
 	c.Setup.Env = among(&o, "setup.env", wish.Setup.Env, limit.Setup.Env)
 	c.Setup.Hosts = among(&o, "setup.hosts", wish.Setup.Hosts, limit.Setup.Hosts)
 	c.Budget = Budget{

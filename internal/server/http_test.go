@@ -122,6 +122,12 @@ func TestWhatAWebhookAccepts(t *testing.T) {
 			t.Errorf("%s gave %d %q", c.name, status, said)
 		}
 	}
+	for ref, want := range map[string]int{"refs/heads/trunk": 202, "refs/heads/topic": 200} {
+		push := fmt.Sprintf(`{"ref": %q, "repository": {"full_name": "acme/widgets", "default_branch": "trunk"}}`, ref)
+		if status, _ := s.send("POST", "/webhook", strings.NewReader(push), "X-Gitea-Event", "push", "X-Gitea-Signature", rig.Signature(rig.WebhookSecret, []byte(push))); status != want {
+			t.Errorf("a push to %s gave %d", ref, status)
+		}
+	}
 	signed := rig.Signature(rig.WebhookSecret, []byte(good))
 	if status, _ := s.send("POST", "/webhook", strings.NewReader(good), "X-GitHub-Event", "issues"); status != 401 {
 		t.Errorf("no signature gave %d", status)

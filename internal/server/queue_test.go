@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 )
 
-// floor is a queue on a fake clock, with a record of what happened when.
+// floor is a queue with one worker on a fake clock, with a record of what happened when.
 type floor struct {
 	*queue
 	t     *testing.T
@@ -23,10 +23,10 @@ type floor struct {
 	record    []string
 }
 
-func onFloor(t *testing.T, workers int, test func(*floor)) {
+func onFloor(t *testing.T, test func(*floor)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		test(&floor{queue: &queue{workers: workers, patience: patience, changed: func() {}}, t: t, began: time.Now()})
+		test(&floor{queue: &queue{workers: 1, patience: patience, changed: func() {}}, t: t, began: time.Now()})
 	})
 }
 
@@ -76,7 +76,7 @@ func (f *floor) agent(name string) func(*turn) outcome {
 }
 
 func TestEventsDuringWorkBringOneMoreLook(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		l := f.line(func(u *turn) outcome {
 			pause(u, time.Second)
 			f.note(u.event.Kind, " nudges ", len(u.nudge))
@@ -94,7 +94,7 @@ func TestEventsDuringWorkBringOneMoreLook(t *testing.T) {
 }
 
 func TestFailuresBackOffUntilThereIsNews(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		l := f.line(func(*turn) outcome {
 			f.note()
 			return outcome{failed: true}
@@ -111,7 +111,7 @@ func TestFailuresBackOffUntilThereIsNews(t *testing.T) {
 }
 
 func TestTheEarliestRecheckIsHonoured(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		due := f.began.Add(time.Hour)
 		l := f.line(func(*turn) outcome {
 			if f.note(); time.Now().Before(due) {
@@ -126,7 +126,7 @@ func TestTheEarliestRecheckIsHonoured(t *testing.T) {
 }
 
 func TestRepositoriesTakeTurnsAtAWorker(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		busy, quiet := f.line(f.agent("busy")), f.line(f.agent("quiet"))
 		for _, next := range []struct {
 			line *queueLine
@@ -140,7 +140,7 @@ func TestRepositoriesTakeTurnsAtAWorker(t *testing.T) {
 }
 
 func TestHangingRepositoriesGiveUpTheirSeats(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		for range maxLooks {
 			hanging := f.line(func(u *turn) outcome {
 				worked := u.admit()
@@ -158,7 +158,7 @@ func TestHangingRepositoriesGiveUpTheirSeats(t *testing.T) {
 }
 
 func TestATurnThatLostItsWorkerRunsNoStep(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		delay := 30 * time.Second
 		f.line(func(u *turn) outcome {
 			u.admit()
@@ -176,7 +176,7 @@ func TestATurnThatLostItsWorkerRunsNoStep(t *testing.T) {
 }
 
 func TestAFloodIsBoundedAndLeftToASweep(t *testing.T) {
-	onFloor(t, 1, func(f *floor) {
+	onFloor(t, func(f *floor) {
 		l := f.line(func(u *turn) outcome {
 			if u.job == sweepJob {
 				f.note("sweep")

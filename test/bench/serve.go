@@ -21,7 +21,7 @@ const triageOnly = "trigger: {on_open: triage}\n"
 func serve(b *bench) error {
 	table("`andon serve` with its default four workers. Where webhooks are sent, polling is off, so that only they can have started the work. "+
 		"The flood is 50 deliveries of each of 100 new issues, sent on a fixed schedule while those issues are triaged; each is timed from when it was due. "+
-		"The idle repositories are one simulated repository under 100 names, each with its own mirror, measured over one minute of polls at the default pace.",
+		"The idle repositories are one simulated repository under 100 names, each with its own mirror, measured over 70 s, which is three polls at the default pace.",
 		"", "measured", "target")
 	if err := errors.Join(b.webhookToAgent(), b.flood(), b.idleRepositories()); err != nil {
 		return err
@@ -164,11 +164,14 @@ func (b *bench) idleRepositories() error {
 		}
 		return b.serving(h, repos, "20s", func(s *rig.Server) error {
 			h.github.Hub.ResetCounts()
-			time.Sleep(time.Minute)
+			time.Sleep(70 * time.Second)
+			if failed, err := s.Metric("andon_jobs_total", `result="error"`); failed > 0 || err != nil {
+				return errors.Join(err, errors.New("a poll or a sweep failed"))
+			}
 			peak, err := highWaterMark(s.Cmd.Process.Pid)
 			counts := h.github.Hub.Counts()
 			row(fmt.Sprintf("%d idle repositories: peak memory, start-up included", repositories), memory(peak), "under 100 MB")
-			row("the same: git fetches and GraphQL points in a minute", count(counts.Fetches)+" and "+count(counts.Points), "")
+			row("the same: git fetches and GraphQL points in that time", count(counts.Fetches)+" and "+count(counts.Points), "")
 			return err
 		})
 	})
