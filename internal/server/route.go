@@ -83,6 +83,9 @@ func (r *repo) isCalled(fullName string) bool {
 func (r *repo) take(d delivery, event forge.Event) bool {
 	cfg := r.config.Load()
 	switch issue := flow.Wakes(event, *cfg); {
+	// Andon's own doings are no news. But CI and a merge queue name whoever started them as the sender.
+	case event.Sender.Bot && event.Kind != forge.EventChecked && event.Kind != forge.EventClosed && r.view.actedAs(issue, event.Sender.Login):
+		return false
 	case issue > 0:
 		// Only what a run looks for is kept.
 		r.queue.deliver(issue, forge.Event{

@@ -163,6 +163,13 @@ func (v *view) hasInHand(issue int) bool {
 	return v.items[issue] != nil && inHand(v.items[issue].Status)
 }
 
+// actedAs reports whether Andon has worked on an item under a login.
+func (v *view) actedAs(issue int, login string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.items[issue] != nil && slices.Contains(v.items[issue].Ledger.Logins, login)
+}
+
 // itemOf is the item that an issue or pull request belongs to.
 func (v *view) itemOf(number int) int {
 	v.mu.Lock()

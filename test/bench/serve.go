@@ -19,7 +19,7 @@ import (
 const triageOnly = "trigger: {on_open: triage}\n"
 
 func serve(b *bench) error {
-	table("`andon serve` with its default four workers. Where webhooks are sent, polling is off, so that only they can have started the work. "+
+	table("`andon serve` with its default four workers and an App's token. Where webhooks are sent, polling is off, so that only they can have started the work. "+
 		"The flood is 50 deliveries of each of 100 new issues, sent on a fixed schedule while those issues are triaged; each is timed from when it was due. "+
 		"The idle repositories are one simulated repository under 100 names, each with its own mirror, measured over 70 s, which is three polls at the default pace.",
 		"", "measured", "target")
@@ -53,7 +53,7 @@ func (b *bench) serving(h hosted, repos []string, poll string, do func(*rig.Serv
 	if err != nil {
 		return err
 	}
-	env := slices.Concat(h.site.Env(), h.env, []string{"ANDON_WEBHOOK_SECRET=" + rig.WebhookSecret})
+	env := slices.Concat(h.site.Env(), h.env, []string{"GH_TOKEN=" + h.github.Hub.AppToken("andon", nil), "ANDON_WEBHOOK_SECRET=" + rig.WebhookSecret})
 	s, err := rig.Serve(b.andon, env, append(repos, limits, "--poll="+poll)...)
 	if err != nil {
 		return err
