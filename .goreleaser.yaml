@@ -13,6 +13,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=false]
+    mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
     ldflags:
       - -s -w
       - -X {{ .ModulePath }}/internal/cli.stampedVersion={{ .Env.VERSION }}
@@ -20,7 +21,7 @@ builds:
 
 archives:
   - name_template: andon_{{ .Os }}_{{ .Arch }}
-    builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.SOURCE_DATE }}"}
+    builds_info: {owner: root, group: root, mode: 0755}
     files:
       - src: LICENSE
         info: &text {owner: root, group: root, mode: 0644, mtime: "{{ .Env.SOURCE_DATE }}"}

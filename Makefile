@@ -30,7 +30,9 @@ docs:
 # make release VERSION=v1.2.3 REPOSITORY=owner/repo builds dist/ and publishes nothing.
 # The date passes over the release's own commit, so that its tag builds the same bytes.
 GITHUB_SERVER_URL ?= https://github.com
-release: export SOURCE_DATE = $(shell TZ=UTC git log -1 --date=format-local:%Y-%m-%dT%H:%M:%SZ --format=%cd -- . ':!action/release.txt')
+source_date = $(shell TZ=UTC git log -1 --date=$(1) --format=%cd -- . ':!action/release.txt')
+release: export SOURCE_DATE = $(call source_date,format-local:%Y-%m-%dT%H:%M:%SZ)
+release: export SOURCE_DATE_EPOCH = $(call source_date,unix)
 release:
 	@printf '%s\n' "$$VERSION $$REPOSITORY" | grep -Eqx 'v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)? [A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+' || \
 		{ echo 'usage: make release VERSION=v1.2.3 REPOSITORY=owner/repo' >&2; exit 2; }

@@ -5,9 +5,14 @@
 package e2e
 
 import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
 	"crypto/sha256"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +22,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
@@ -39,6 +45,23 @@ func unpack(t *testing.T, archive string) string {
 	return dir
 }
 
+// Another machine's archive would differ by any other owner or time.
+func expectNoTraceOfTheMachine(t *testing.T, archive string) {
+	unzipped, err := gzip.NewReader(strings.NewReader(read(t, dist, archive)))
+	must(t, err)
+	var date time.Time
+	for entries := tar.NewReader(unzipped); ; {
+		entry, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		must(t, err)
+		if date = cmp.Or(date, entry.ModTime); !entry.ModTime.Equal(date) || entry.Uname != "root" || entry.Uid != 0 {
+			t.Errorf("%s has %s by %s (%d) at %s, want root at %s", archive, entry.Name, entry.Uname, entry.Uid, entry.ModTime, date)
+		}
+	}
+}
+
 func TestReleaseArchives(t *testing.T) {
 	t.Parallel()
 	_, repository, version := recorded(t)
@@ -48,6 +71,7 @@ func TestReleaseArchives(t *testing.T) {
 		shows(t, read(t, dist, "checksums.txt"), sum)
 		shows(t, read(t, dist, "release.txt"), sum)
 
+		expectNoTraceOfTheMachine(t, name)
 		dir := unpack(t, name)
 		shows(t, read(t, dir, "man", "andon-new.1"), `^\.TH "ANDON-NEW" "1" .*"Andon `+version+`"`, `--local`)
 		for _, file := range []string{"LICENSE", "README.md", "man/andon.1", "completions/andon.bash", "completions/_andon", "completions/andon.fish"} {
