@@ -12,8 +12,8 @@ build:
 test: lint tools
 	go run ./test/run
 
-# The linter includes go vet.
 lint: $(LINT)
+	go vet ./...
 	$(LINT) run --build-tags release ./...
 	go mod tidy -diff
 

@@ -10,8 +10,6 @@ import (
 	"testing"
 )
 
-type cliState struct{}
-
 // CLIEnv is the variables with which the real gh works on this repository as
 // login. It speaks plain HTTP only to github.localhost, under github.com's paths,
 // so it is given a proxy that leads there and nowhere else.

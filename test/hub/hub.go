@@ -84,7 +84,6 @@ type Hub struct {
 	admin     adminState
 	projects  projectsState
 	polling   pollingState
-	cli       cliState
 	copilot   copilotState
 }
 
