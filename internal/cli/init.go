@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,15 +46,16 @@ to your CI, toolchain or labels.`,
 }
 
 func (p *program) initialize(ctx context.Context, flags initFlags) error {
-	options := app.Options{Dir: ".", Environ: p.environ, Repo: p.repo, Forge: p.forge}
+	options, err := p.flagOptions()
+	options.Dir, options.Environ = ".", p.environ
 	switch {
 	case p.configFile != "":
 		return app.Usage(errors.New("init fits the workflow to " + config.Path + ", which is what a run reads; leave out --config"))
 	case flags.check && flags.app:
 		return app.Usage(errors.New("--check changes nothing, so it cannot go with --app; give one"))
-	case p.local && p.forge != "" && p.forge != app.Local:
-		return app.Usage(fmt.Errorf("--local and --forge %s contradict each other; give one", p.forge))
-	case p.local, flags.check && p.repo == "":
+	case err != nil:
+		return err
+	case flags.check && p.repo == "":
 		// A check reads only files, wherever origin is.
 		options.Forge = app.Local
 	}
@@ -102,17 +102,7 @@ func (p *program) offering(ctx context.Context, yes bool) func(string, bool) boo
 		if yes || !first || p.dryRun || !p.interactive() || ctx.Err() != nil {
 			return yes
 		}
-		fmt.Fprint(p.stdout, question+" [Y/n] ")
-		accepted := make(chan bool, 1)
-		go func() {
-			accepted <- keyboard.Scan() && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(keyboard.Text())))
-		}()
-		select {
-		case answer := <-accepted:
-			return answer
-		case <-ctx.Done():
-			return false
-		}
+		return p.confirm(ctx, keyboard, question, true)
 	}
 }
 
@@ -132,7 +122,7 @@ func (p *program) checkDrift(root *os.Root) error {
 		return err
 	}
 	verdict := "The workflow fits this repository.\n"
-	if p.local || p.forge == app.Local {
+	if p.isLocal() {
 		drift, verdict = nil, "The configuration is valid, and the local forge needs no workflow.\n"
 	}
 	if len(drift) > 0 {

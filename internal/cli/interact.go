@@ -20,6 +20,26 @@ func (p *program) interactive() bool {
 	return err == nil && foreground == unix.Getpgrp() && isTerminal(p.stdout) && !p.json && p.environ.Get("CI") == ""
 }
 
+// ask reads one line. It is not answered if the input or ctx ends first.
+func (p *program) ask(ctx context.Context, keyboard *bufio.Scanner, prompt string) (answer string, answered bool) {
+	fmt.Fprint(p.stdout, prompt+" ")
+	typed := make(chan bool, 1)
+	go func() { typed <- keyboard.Scan() }()
+	select {
+	case answered = <-typed:
+		return strings.TrimSpace(keyboard.Text()), answered
+	case <-ctx.Done():
+		fmt.Fprintln(p.stdout)
+		return "", false
+	}
+}
+
+// confirm takes Enter alone for the usual answer.
+func (p *program) confirm(ctx context.Context, keyboard *bufio.Scanner, question string, usual bool) bool {
+	answer, answered := p.ask(ctx, keyboard, question+map[bool]string{true: " [Y/n]", false: " [y/N]"}[usual])
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") || answered && answer == "" && usual
+}
+
 // converse shows a result, and then takes answers to questions and gates in
 // place, for as long as the person gives them.
 func (p *program) converse(ctx context.Context, result line.Result, err error) error {
@@ -46,19 +66,8 @@ func (p *program) converse(ctx context.Context, result line.Result, err error) e
 // choose gives no verb if the person leaves the decision for later.
 func (p *program) choose(ctx context.Context, keyboard *bufio.Scanner, result line.Result) (item.Verb, string, error) {
 	ask := func(prompt string) string {
-		fmt.Fprint(p.stdout, "\n"+prompt+" ")
-		typed := make(chan string, 1)
-		go func() {
-			keyboard.Scan()
-			typed <- strings.TrimSpace(keyboard.Text())
-		}()
-		select {
-		case answer := <-typed:
-			return answer
-		case <-ctx.Done():
-			fmt.Fprintln(p.stdout)
-			return ""
-		}
+		answer, _ := p.ask(ctx, keyboard, "\n"+prompt)
+		return answer
 	}
 	saying := func(verb item.Verb, prompt string) (item.Verb, string, error) {
 		if words := ask(prompt); words != "" {

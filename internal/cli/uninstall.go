@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +46,7 @@ func (p *program) uninstall(ctx context.Context, yes, discardWork bool) error {
 	case p.dryRun:
 	case !yes && !p.interactive():
 		err = app.Usage(errors.New("nothing was removed; add --yes to go ahead"))
-	case yes || p.confirm(ctx, "\nRemove all that is listed to be removed? [y/N] "):
+	case yes || p.confirm(ctx, bufio.NewScanner(p.stdin), "\nRemove all that is listed to be removed?", false):
 		// Once begun it is quick, and better finished.
 		err = u.Remove(context.WithoutCancel(ctx), plan)
 		removed = err == nil
@@ -62,19 +61,4 @@ func (p *program) uninstall(ctx context.Context, yes, discardWork bool) error {
 		_, err = fmt.Fprintln(p.stdout, map[bool]string{true: "\nRemoved.", false: "\nNothing was removed."}[removed])
 	}
 	return err
-}
-
-func (p *program) confirm(ctx context.Context, question string) bool {
-	fmt.Fprint(p.stdout, question)
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(p.stdin).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-typed:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }

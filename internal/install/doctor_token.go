@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 const useAnApp = "have the workflow act as a GitHub App: andon init --app"
@@ -16,7 +17,7 @@ func (e *exam) checkWorkflowToken(context.Context) (findings []Finding) {
 		return nil
 	}
 	actions, hidden := e.actions()
-	for _, s := range e.installed.andonSteps() {
+	for _, s := range e.installed.AndonSteps() {
 		var f Finding
 		switch identity := e.installed.identityOf(s); {
 		case identity != "" && e.Smoke > 0:
@@ -35,11 +36,11 @@ func (e *exam) checkWorkflowToken(context.Context) (findings []Finding) {
 	return findings
 }
 
-func (e *exam) defaultTokenOf(s step, writesByDefault bool, hidden error) Finding {
+func (e *exam) defaultTokenOf(s workflow.Step, writesByDefault bool, hidden error) Finding {
 	needed := []string{"contents: write", "issues: write", "pull-requests: write", "statuses: write", "checks: read", "actions: read"}
-	granted := s.job.Get("permissions")
+	granted := s.Job.Get("permissions")
 	if granted == (config.Value{}) {
-		granted = e.installed.root().Get("permissions")
+		granted = e.installed.Root.Get("permissions")
 	}
 	lacking := slices.DeleteFunc(needed, func(need string) bool {
 		scope, level, _ := strings.Cut(need, ": ")
@@ -49,7 +50,7 @@ func (e *exam) defaultTokenOf(s step, writesByDefault bool, hidden error) Findin
 		}
 		return has == "write" || has == level || granted == (config.Value{}) && writesByDefault
 	})
-	remedy := "add that under permissions in " + e.installed.path
+	remedy := "add that under permissions in " + e.installed.Path
 	switch {
 	case granted == (config.Value{}) && hidden != nil:
 		return uncheckedBy(hidden).advising("name the default token's permissions in the workflow: " + inWords(lacking))
@@ -91,16 +92,16 @@ func (e *exam) checkLimits(context.Context) (findings []Finding) {
 		return nil
 	}
 	all := e.installed.all
-	onPulls := func(w workflow) bool { return w.isCI() && w.hasEvent("pull_request") }
+	onPulls := func(w workflow.File) bool { return isCI(w) && w.HasEvent("pull_request") }
 	var limits []string
 	if names := startedBy(all, onPulls); len(names) > 0 {
 		limits = append(limits, inWords(names)+" will wait on Andon's pull requests until a person approves the run")
 	}
 	pushes := e.installed.given("push_token", "ANDON_PUSH_TOKEN") != ""
-	if names := startedBy(all, func(w workflow) bool { return w.isCI() && !onPulls(w) }); len(names) > 0 && !pushes {
+	if names := startedBy(all, func(w workflow.File) bool { return isCI(w) && !onPulls(w) }); len(names) > 0 && !pushes {
 		limits = append(limits, "Andon's pushes will not start "+inWords(names))
 	}
-	if names := startedBy(all, func(w workflow) bool { return w.onPushTo(e.base) }); len(names) > 0 {
+	if names := startedBy(all, func(w workflow.File) bool { return w.OnPushTo(e.base) }); len(names) > 0 {
 		limits = append(limits, "a merge that Andon makes will not start "+inWords(names)+" on "+e.base+", though one that a person makes on the site will")
 	}
 	for _, limit := range limits {

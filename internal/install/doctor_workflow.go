@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/workflow"
 )
 
 func (e *exam) checkFile(context.Context) []Finding {
@@ -22,7 +23,7 @@ func (e *exam) checkFile(context.Context) []Finding {
 	case e.installed.badConfig != nil:
 		return found(configFailure(e.installed.badConfig))
 	}
-	findings := found(passed("%s is on the default branch", e.installed.path))
+	findings := found(passed("%s is on the default branch", e.installed.Path))
 	if e.installed.computed {
 		findings = append(findings, unchecked("only a run can tell what its config input holds"))
 	}
@@ -49,7 +50,7 @@ func (e *exam) noWorkflow() Finding {
 	}
 	if e.Working != nil {
 		if unpushed := readInstalled(e.Working); unpushed != nil {
-			return failure(unpushed.path+" is in this checkout but not on the default branch, so it does not run", "commit it, and push or merge it to "+e.repo.DefaultBranch)
+			return failure(unpushed.Path+" is in this checkout but not on the default branch, so it does not run", "commit it, and push or merge it to "+e.repo.DefaultBranch)
 		}
 	}
 	return warning("the default branch has none that runs Andon, so issues move only from a terminal or under andon serve", "andon init writes one")
@@ -69,7 +70,7 @@ func (e *exam) checkActions(ctx context.Context) (findings []Finding) {
 	if hidden == nil && !actions.Enabled {
 		return found(failure("Actions is turned off", "turn it on at "+actions.Settings))
 	}
-	switch why, err := e.inspector.Disabled(ctx, e.installed.path); {
+	switch why, err := e.inspector.Disabled(ctx, e.installed.Path); {
 	case err != nil:
 		findings = found(uncheckedBy(err))
 	case why != "":
@@ -88,15 +89,15 @@ func (e *exam) checkActions(ctx context.Context) (findings []Finding) {
 // forbidden holds the workflow's actions to the repository's policy.
 func (w *installedWorkflow) forbidden(policy forge.Actions) (findings []Finding) {
 	var foreign, unpinned []string
-	for _, s := range w.steps {
-		if s.uses == "" || strings.HasPrefix(s.uses, "./") {
+	for _, s := range w.Steps {
+		if s.Uses == "" || strings.HasPrefix(s.Uses, "./") {
 			continue
 		}
-		if !strings.HasPrefix(s.action(), strings.ToLower(policy.Owner)+"/") {
-			foreign = append(foreign, s.action())
+		if !strings.HasPrefix(s.Action(), strings.ToLower(policy.Owner)+"/") {
+			foreign = append(foreign, s.Action())
 		}
-		if !regexp.MustCompile(`@(sha256:)?[0-9a-f]{40,}$`).MatchString(s.uses) {
-			unpinned = append(unpinned, s.uses)
+		if !regexp.MustCompile(`@(sha256:)?[0-9a-f]{40,}$`).MatchString(s.Uses) {
+			unpinned = append(unpinned, s.Uses)
 		}
 	}
 	switch foreign = slices.Compact(slices.Sorted(slices.Values(foreign))); {
@@ -120,7 +121,7 @@ func (e *exam) checkSecrets(ctx context.Context) (findings []Finding) {
 		return nil
 	}
 	have, hidden := e.inspector.Secrets(ctx)
-	if hidden == nil && slices.ContainsFunc(e.installed.steps, func(s step) bool { return s.job.Get("environment") != (config.Value{}) }) {
+	if hidden == nil && slices.ContainsFunc(e.installed.Steps, func(s workflow.Step) bool { return s.Job.Get("environment") != (config.Value{}) }) {
 		hidden = errors.New("the job has an environment, whose secrets were not read")
 	}
 	actions, _ := e.actions()
@@ -152,9 +153,9 @@ func (e *exam) checkWorkflowModel(context.Context) (findings []Finding) {
 	if !e.asksForge() {
 		return nil
 	}
-	for _, s := range e.installed.andonSteps() {
-		runner := strings.ToLower(s.job.Get("runs-on").Text())
-		if e.cfg.Sandbox.Enabled && s.input("mode") != "resolve" && (strings.HasPrefix(runner, "macos") || strings.HasPrefix(runner, "windows")) {
+	for _, s := range e.installed.AndonSteps() {
+		runner := strings.ToLower(s.Job.Get("runs-on").Text())
+		if e.cfg.Sandbox.Enabled && s.Input("mode") != "resolve" && (strings.HasPrefix(runner, "macos") || strings.HasPrefix(runner, "windows")) {
 			findings = found(failure("it runs on "+runner+", and the sandbox needs Linux", "set runs-on: ubuntu-latest").as("runner"))
 		}
 	}
@@ -168,7 +169,7 @@ func (e *exam) checkLastRun(ctx context.Context) []Finding {
 	if !e.asksForge() {
 		return nil
 	}
-	runs, err := e.inspector.Runs(ctx, e.installed.path)
+	runs, err := e.inspector.Runs(ctx, e.installed.Path)
 	at := slices.IndexFunc(runs, func(run forge.Run) bool { return run.Failed() || run.State == "success" })
 	switch {
 	case err != nil:

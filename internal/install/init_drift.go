@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // Difference is one way in which a workflow no longer fits its repository.
@@ -25,9 +26,9 @@ const runInitAgain = "run andon init"
 // toolchains. Its error is a fault in the configuration.
 func Drift(files fs.FS) ([]Difference, error) {
 	gitea := false
-	if found := Workflows(files); len(found) > 0 {
+	if found := andonPaths(files); len(found) > 0 {
 		content, _ := readText(files, found[0])
-		gitea = path.Dir(found[0]) != githubWorkflows || strings.Contains(content, "uses: http")
+		gitea = path.Dir(found[0]) != workflow.GitHubFolder || strings.Contains(content, "uses: http")
 	}
 	p, err := readProject(files, gitea)
 	if err != nil {
@@ -35,7 +36,7 @@ func Drift(files fs.FS) ([]Difference, error) {
 	}
 	found, err := p.drift()
 	for _, old := range p.oldWorkflows() {
-		found = append(found, Difference{old.path, old.system + " still runs, so both would work on the same issues", switchOff, false})
+		found = append(found, Difference{old.path, old.system + " still runs, so both would work on the same issues", "once its open issues are finished, " + old.removal, false})
 	}
 	return found, err
 }
@@ -46,21 +47,21 @@ func (p *project) drift() ([]Difference, error) {
 		if err := p.unreadableOwn(); err != nil {
 			return nil, err
 		}
-		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain, true}}, nil
+		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain + ", or add --local if you work without a forge", true}}, nil
 	}
 	c := &comparison{project: p, workflow: w}
 	c.compareCI()
 	c.compareToolchains()
-	for _, s := range w.andonSteps() {
+	for _, s := range w.AndonSteps() {
 		if err := c.compareStep(s); err != nil {
 			return nil, err
 		}
 	}
-	if !isUnedited(w.content) {
+	if !isUnedited(w.Content) {
 		return c.found, nil
 	}
-	fresh, err := p.render(p.complete(choicesOf(w.andonSteps()[0])))
-	if err == nil && len(c.found) == 0 && seal(w.path, fresh) != w.content {
+	fresh, err := p.render(p.complete(choicesOf(w.AndonSteps()[0])))
+	if err == nil && len(c.found) == 0 && seal(w.Path, fresh) != w.Content {
 		c.note("it is not what init would write now", "")
 	}
 	for i := range c.found {
@@ -72,7 +73,7 @@ func (p *project) drift() ([]Difference, error) {
 // comparison goes by meaning, so that it holds for a workflow that a person has edited.
 type comparison struct {
 	*project
-	workflow workflow
+	workflow workflow.File
 	found    []Difference
 }
 
@@ -80,29 +81,28 @@ func (c *comparison) note(problem, remedy string) { c.add(problem, remedy, false
 func (c *comparison) fail(problem, remedy string) { c.add(problem, remedy, true) }
 
 func (c *comparison) add(problem, remedy string, breaks bool) {
-	if d := (Difference{c.workflow.path, problem, remedy, breaks}); !slices.Contains(c.found, d) {
+	if d := (Difference{c.workflow.Path, problem, remedy, breaks}); !slices.Contains(c.found, d) {
 		c.found = append(c.found, d)
 	}
 }
 
 func (c *comparison) compareCI() {
-	listed := c.workflow.on.Get("workflow_run").Get("workflows").Texts()
-	names := func(pattern string, w workflow) bool {
-		matches, _ := path.Match(pattern, w.title(c.gitea))
-		return matches || pattern == "**"
-	}
+	listed := c.workflow.Filter("workflow_run", "workflows")
 	for _, pattern := range listed {
-		if !slices.ContainsFunc(c.workflows, func(w workflow) bool { return w.err != nil || names(pattern, w) }) {
+		named := func(w workflow.File) bool {
+			return w.Unknown() || workflow.Matches([]string{strings.TrimPrefix(pattern, "!")}, w.Title(c.gitea))
+		}
+		if !slices.ContainsFunc(c.workflows, named) {
 			c.note(fmt.Sprintf("workflow_run names %q, and no workflow is called that", pattern), "take it out of on.workflow_run.workflows")
 		}
 	}
-	if file := c.otherCI(); file != "" && !c.workflow.hasEvent("check_suite") && !c.workflow.hasEvent("status") {
+	if file := c.otherCI(); file != "" && !c.workflow.HasEvent("check_suite") && !c.workflow.HasEvent("status") {
 		c.note("the end of the CI in "+file+" does not wake Andon, so a change can wait for the next sweep", "add check_suite or status, whichever it reports, under on")
 	}
 	for _, w := range c.ci() {
-		if !slices.ContainsFunc(listed, func(pattern string) bool { return names(pattern, w) }) {
-			c.note(fmt.Sprintf("the end of %q (%s) does not wake Andon, so a change can wait for the next sweep", w.title(c.gitea), w.path),
-				"add "+quoted(asPattern(w.title(c.gitea)))+" to on.workflow_run.workflows")
+		if !workflow.Matches(listed, w.Title(c.gitea)) {
+			c.note(fmt.Sprintf("the end of %q (%s) does not wake Andon, so a change can wait for the next sweep", w.Title(c.gitea), w.Path),
+				"add "+quoted(workflow.AsPattern(w.Title(c.gitea)))+" to on.workflow_run.workflows")
 		}
 	}
 }
@@ -113,8 +113,8 @@ func (c *comparison) compareToolchains() {
 	wanted := c.setupSteps()
 	for _, t := range toolchains() {
 		at := slices.IndexFunc(wanted, func(s setupStep) bool { return s.name == t.name })
-		for _, s := range c.workflow.steps {
-			if has := s.input(t.input); at >= 0 && t.isUsedBy(s) && isVersion(has) && !satisfies(has, wanted[at].version) {
+		for _, s := range c.workflow.Steps {
+			if has := s.Input(t.input); at >= 0 && t.isUsedBy(s) && isVersion(has) && !satisfies(has, wanted[at].version) {
 				c.note(fmt.Sprintf("it sets up %s %s, and the project names %s", t.name, has, wanted[at].version), fmt.Sprintf("set %s: %q", t.input, wanted[at].version))
 			}
 		}
@@ -127,8 +127,8 @@ func satisfies(has, wanted string) bool {
 	return strings.Trim(has+wanted, "0123456789.") != "" || strings.HasPrefix(has, wanted) || strings.HasPrefix(wanted, has)
 }
 
-func (c *comparison) compareStep(s step) error {
-	if strings.Contains(s.uses, placeholderAction) {
+func (c *comparison) compareStep(s workflow.Step) error {
+	if strings.Contains(s.Uses, placeholderAction) {
 		c.fail("it uses "+placeholderAction+", which is a placeholder", "put the Action's real OWNER/REPO@REF there")
 	}
 	source, known := c.given(c.workflow, s)
@@ -155,22 +155,22 @@ func (c *comparison) compareStep(s step) error {
 	if others && !early.Review.Others || early.Review.Others && !c.config.Review.Others {
 		c.note(fmt.Sprintf("review.others is %t in %s, but %t by the config input", c.config.Review.Others, config.Path, early.Review.Others), remedy)
 	}
-	if others && !c.workflow.onPull("opened") {
+	if others && !c.workflow.OnPull("opened") {
 		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")
 	}
 	chosen := choicesOf(s)
-	if chosen.usesCopilot(cfg) && !c.workflow.onPull("review_requested") {
+	if chosen.usesCopilot(cfg) && !c.workflow.OnPull("review_requested") {
 		c.note("the end of Copilot's work does not wake Andon", "add review_requested to on.pull_request.types, and let the job's if pass it for copilot/ branches")
 	}
-	if branches := c.workflow.on.Get("workflow_run").Get("branches").Texts(); chosen.usesCopilot(cfg) && len(branches) > 0 && !slices.Contains(branches, "copilot/**") {
+	if branches := c.workflow.Filter("workflow_run", "branches"); chosen.usesCopilot(cfg) && len(branches) > 0 && !slices.Contains(branches, "copilot/**") {
 		c.note("the end of CI on Copilot's branches does not wake Andon", "add copilot/** to on.workflow_run.branches")
 	}
-	if s.input("mode") != "resolve" && s.input("stages") == "" {
+	if s.Input("mode") != "resolve" && s.Input("stages") == "" {
 		for _, input := range chosen.lacking(cfg, c.gitea) {
 			c.fail("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
 		}
 	}
-	c.compareCondition(strings.ToLower(s.job.Get("if").Text()), cfg)
+	c.compareCondition(strings.ToLower(s.Job.Get("if").Text()), cfg)
 	return nil
 }
 

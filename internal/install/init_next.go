@@ -49,7 +49,7 @@ func (s *Setup) Next() []string {
 		next = append(next, `Turn on "Allow GitHub Actions to create and approve pull requests"`+s.at("settings/actions", "Settings > Actions > General"))
 	}
 	for _, old := range s.oldWorkflows() {
-		next = append(next, "Switch off "+old.system+", or both will work on the same issues: git rm "+shellquote.Join(old.path))
+		next = append(next, "Switch off "+old.system+", or both will work on the same issues: "+old.removal)
 	}
 	if len(written) > 0 {
 		next = append(next, "Commit, and bring it to the default branch: git add "+shellquote.Join(written...)+" && git commit -m 'Set up Andon' && git push")

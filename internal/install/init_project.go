@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // project is what init reads in a repository.
@@ -15,18 +16,18 @@ type project struct {
 	gitea bool
 	// folder holds the workflows that the forge runs.
 	folder    string
-	workflows []workflow
+	workflows []workflow.File
 	// source is the configuration file. Its Name is "" if there is none.
 	source config.Source
 	config config.Config
 }
 
 func readProject(files fs.FS, gitea bool) (*project, error) {
-	p := &project{files: files, gitea: gitea, folder: githubWorkflows}
+	p := &project{files: files, gitea: gitea, folder: workflow.GitHubFolder}
 	if gitea {
 		// A new folder would switch off the workflows in one that comes after it.
-		p.folder = giteaWorkflows
-		for _, folder := range slices.Backward(workflowFolders()) {
+		p.folder = workflow.GiteaFolder
+		for _, folder := range slices.Backward(workflow.Folders()) {
 			if _, err := fs.Stat(files, folder); err == nil {
 				p.folder = folder
 			}
@@ -50,15 +51,15 @@ func (p *project) configure(content string) (err error) {
 }
 
 // installed is the workflow that runs Andon on issues.
-func (p *project) installed() (workflow, bool) {
-	if all := andonWorkflows(p.workflows); len(all) > 0 && all[0].hasEvent("issues") {
+func (p *project) installed() (workflow.File, bool) {
+	if all := andonWorkflows(p.workflows); len(all) > 0 && all[0].HasEvent("issues") {
 		return all[0], true
 	}
-	return workflow{}, false
+	return workflow.File{}, false
 }
 
-func (p *project) ci() []workflow {
-	return slices.DeleteFunc(slices.Clone(p.workflows), func(w workflow) bool { return !w.isCI() })
+func (p *project) ci() []workflow.File {
+	return slices.DeleteFunc(slices.Clone(p.workflows), func(w workflow.File) bool { return !isCI(w) })
 }
 
 // otherCI is a file that sets up CI outside GitHub's Actions, or "". Gitea has no event for such CI.
@@ -72,10 +73,10 @@ func (p *project) otherCI() string {
 	return ""
 }
 
-func (p *project) ciSteps() []step {
-	var steps []step
+func (p *project) ciSteps() []workflow.Step {
+	var steps []workflow.Step
 	for _, w := range p.ci() {
-		steps = append(steps, w.steps...)
+		steps = append(steps, w.Steps...)
 	}
 	return steps
 }
@@ -92,8 +93,8 @@ func (p *project) runner(hosted bool) []string {
 }
 
 // runnerOf is the labels of a step's runner, unless only a run can tell.
-func runnerOf(s step) []string {
-	if labels := s.job.Get("runs-on").Texts(); !slices.ContainsFunc(labels, isExpression) {
+func runnerOf(s workflow.Step) []string {
+	if labels := s.Job.Get("runs-on").Texts(); !slices.ContainsFunc(labels, isExpression) {
 		return labels
 	}
 	return nil
@@ -102,16 +103,16 @@ func runnerOf(s step) []string {
 func isExpression(value string) bool { return strings.Contains(value, "${{") }
 
 // given is a step's config input; ok is false if only a run can tell what it holds.
-func (p *project) given(w workflow, s step) (source config.Source, ok bool) {
-	input := s.input("config")
+func (p *project) given(w workflow.File, s workflow.Step) (source config.Source, ok bool) {
+	input := s.Input("config")
 	if !strings.ContainsAny(input, ":\n") && (strings.HasSuffix(input, ".yml") || strings.HasSuffix(input, ".yaml")) {
 		content, err := readText(p.files, strings.TrimPrefix(input, "./"))
 		return config.Source{Name: input, Data: []byte(content)}, err == nil
 	}
-	return config.Source{Name: "the config input in " + w.path, Data: []byte(input)}, !isExpression(input)
+	return config.Source{Name: "the config input in " + w.Path, Data: []byte(input)}, !isExpression(input)
 }
 
 // reviewsApart reports whether a second workflow reviews other people's pull requests.
 func (p *project) reviewsApart() bool {
-	return slices.ContainsFunc(andonWorkflows(p.workflows), func(w workflow) bool { return !w.hasEvent("issues") && w.onPull("opened") })
+	return slices.ContainsFunc(andonWorkflows(p.workflows), func(w workflow.File) bool { return !w.HasEvent("issues") && w.OnPull("opened") })
 }

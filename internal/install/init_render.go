@@ -9,6 +9,7 @@ import (
 	"text/template"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 //go:embed templates
@@ -31,8 +32,8 @@ type choices struct {
 	inputs, env pairs
 }
 
-func choicesOf(s step) choices {
-	c := choices{action: s.uses, runner: runnerOf(s)}
+func choicesOf(s workflow.Step) choices {
+	c := choices{action: s.Uses, runner: runnerOf(s)}
 	inputs, _ := s.Get("with").Fields()
 	for _, input := range inputs {
 		if input.Name != "config" && input.Name != "issue" {
@@ -186,7 +187,7 @@ func (c choices) usesCopilot(cfg config.Config) bool {
 func (p *project) ciPatterns() []string {
 	var names []string
 	for _, w := range p.ci() {
-		names = append(names, asPattern(w.title(p.gitea)))
+		names = append(names, workflow.AsPattern(w.Title(p.gitea)))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -70,7 +70,11 @@ func quoted(s string) string {
 func flowList(items []string) string {
 	var all []string
 	for _, item := range items {
-		all = append(all, quoted(item))
+		// Between brackets, a brace would start a mapping.
+		if item = quoted(item); strings.HasPrefix(item, "${{") {
+			item = "'" + item + "'"
+		}
+		all = append(all, item)
 	}
 	return "[" + strings.Join(all, ", ") + "]"
 }

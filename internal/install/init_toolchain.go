@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/andon/andon/internal/workflow"
 )
 
 // toolchain is a language, and how a workflow sets it up. No step may restore a
@@ -54,7 +56,7 @@ func (t toolchain) step(version string) setupStep {
 	return s
 }
 
-func (t toolchain) isUsedBy(s step) bool { return strings.HasPrefix(t.uses, s.action()+"@") }
+func (t toolchain) isUsedBy(s workflow.Step) bool { return strings.HasPrefix(t.uses, s.Action()+"@") }
 
 // setupSteps name each version outright, since Andon's job has no checkout to read one from.
 func (p *project) setupSteps() []setupStep {
@@ -71,8 +73,8 @@ func (p *project) setupSteps() []setupStep {
 	for _, t := range toolchains() {
 		var inCI string
 		for _, s := range slices.Backward(ci) {
-			if t.isUsedBy(s) && isVersion(s.input(t.input)) {
-				inCI = s.input(t.input)
+			if t.isUsedBy(s) && isVersion(s.Input(t.input)) {
+				inCI = s.Input(t.input)
 			}
 		}
 		if version := cmp.Or(inAny(t.pinned), inAny(t.managed), inCI, inAny(t.wanted)); version != "" {

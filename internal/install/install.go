@@ -37,7 +37,7 @@ func Installed(files fs.FS) []File {
 			found = append(found, File{Path: path, Edited: !isUnedited(content)})
 		}
 	}
-	for _, path := range append(Workflows(files), config.Path) {
+	for _, path := range append(andonPaths(files), config.Path) {
 		add(path, false)
 	}
 	for _, path := range []string{agentsPath, skillPath, specTemplatePath} {

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // system is one that Andon can take over from.
@@ -18,7 +21,7 @@ type system struct {
 	name string
 	// uses matches its action or reusable workflow, less the version.
 	uses      string
-	translate func(*Translation, []step) error
+	translate func(*Translation, []workflow.Step) error
 }
 
 func systems() []system {
@@ -29,8 +32,8 @@ func systems() []system {
 	}
 }
 
-func systemOf(s step) *system {
-	if action := s.action(); action != "" {
+func systemOf(s workflow.Step) *system {
+	if action := s.Action(); action != "" {
 		for _, known := range systems() {
 			if matched, _ := regexp.MatchString(known.uses, action); matched {
 				return &known
@@ -40,17 +43,22 @@ func systemOf(s step) *system {
 	return nil
 }
 
-const switchOff = "delete that workflow once its open issues are finished"
+func isOldSystem(s workflow.Step) bool { return systemOf(s) != nil }
 
-type oldWorkflow struct{ path, system string }
+// oldWorkflow runs another system. removal says how to end that.
+type oldWorkflow struct{ path, system, removal string }
 
 // oldWorkflows are those that still run another system by themselves.
 func (p *project) oldWorkflows() []oldWorkflow {
 	var old []oldWorkflow
 	for _, w := range p.workflows {
-		for _, s := range w.steps {
-			if found := systemOf(s); found != nil && slices.ContainsFunc([]string{"issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review"}, w.hasEvent) {
-				old = append(old, oldWorkflow{w.path, found.name})
+		for _, s := range w.Steps {
+			if found := systemOf(s); found != nil && slices.ContainsFunc([]string{"issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review"}, w.HasEvent) {
+				removal := "take its job out of " + w.Path
+				if w.Only(isOldSystem) {
+					removal = "git rm " + shellquote.Join(w.Path)
+				}
+				old = append(old, oldWorkflow{w.Path, found.name, removal})
 				break
 			}
 		}
@@ -82,12 +90,12 @@ type Untranslated struct {
 func (p *project) translate() (*Translation, error) {
 	var t *Translation
 	for _, known := range systems() {
-		var steps []step
+		var steps []workflow.Step
 		for _, w := range p.workflows {
-			if w.err != nil && w.mentions(known.uses) {
-				return nil, w.err
+			if w.Err != nil && mentions(w, known.uses) {
+				return nil, w.Err
 			}
-			for _, s := range w.steps {
+			for _, s := range w.Steps {
 				if found := systemOf(s); found != nil && found.name == known.name {
 					steps = append(steps, s)
 				}
@@ -174,7 +182,7 @@ func routes(documents string) []pair {
 }
 
 // eachInput offers every input and secret that is not a credential to translate, and lists those that it refuses.
-func (t *Translation) eachInput(steps []step, translate func(name, value string) bool) {
+func (t *Translation) eachInput(steps []workflow.Step, translate func(name, value string) bool) {
 	for _, s := range steps {
 		inputs, _ := s.Get("with").Fields()
 		secrets, _ := s.Get("secrets").Fields()
@@ -188,29 +196,29 @@ func (t *Translation) eachInput(steps []step, translate func(name, value string)
 }
 
 // surroundings are the runner, the variables and the other steps of the old jobs.
-func (t *Translation) surroundings(steps []step) {
+func (t *Translation) surroundings(steps []workflow.Step) {
 	t.settings = t.minimal()
 	for _, s := range steps {
-		if stages := s.input("stages"); len(t.choices.runner) == 0 && s.input("mode") != "resolve" && (stages == "" || strings.Contains(stages, "impl")) {
+		if stages := s.Input("stages"); len(t.choices.runner) == 0 && s.Input("mode") != "resolve" && (stages == "" || strings.Contains(stages, "impl")) {
 			t.choices.runner = runnerOf(s)
 		}
-		for _, holder := range []config.Value{s.Value, s.job} {
+		for _, holder := range []config.Value{s.Value, s.Job} {
 			env, _ := holder.Get("env").Fields()
 			for _, variable := range env {
 				t.leave("the variable "+variable.Name, "checks run in a sandbox; see setup.env and sandbox.env")
 			}
 		}
 		for _, key := range []string{"services", "container", "environment"} {
-			if s.job.Get(key) != (config.Value{}) {
+			if s.Job.Get(key) != (config.Value{}) {
 				t.leave("the job's "+key, "copy it to Andon's job if it is still needed")
 			}
 		}
-		for _, value := range s.job.Get("steps").Items() {
-			other := step{Value: value, uses: value.Get("uses").Text()}
-			replaced := slices.Contains([]string{"checkout", "create-github-app-token"}, path.Base(other.action())) ||
-				slices.ContainsFunc(t.project.setupSteps(), func(own setupStep) bool { return strings.HasPrefix(own.Uses, other.action()+"@") })
+		for _, value := range s.Job.Get("steps").Items() {
+			other := workflow.StepOf(s.Job, value)
+			replaced := slices.Contains([]string{"checkout", "create-github-app-token"}, path.Base(other.Action())) ||
+				slices.ContainsFunc(t.project.setupSteps(), func(own setupStep) bool { return strings.HasPrefix(own.Uses, other.Action()+"@") })
 			if command, _, _ := strings.Cut(value.Get("run").Text(), "\n"); !replaced && systemOf(other) == nil {
-				t.leave(fmt.Sprintf("the step %q", cmp.Or(value.Get("name").Text(), other.uses, command)), "if the checks need it, add it to the workflow or to setup.commands")
+				t.leave(fmt.Sprintf("the step %q", cmp.Or(value.Get("name").Text(), other.Uses, command)), "if the checks need it, add it to the workflow or to setup.commands")
 			}
 		}
 	}

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // autoImplement reads the workflow that calls hookdeck's issue-auto-implement.
-func (t *Translation) autoImplement(steps []step) error {
+func (t *Translation) autoImplement(steps []workflow.Step) error {
 	const byRole = "github_allowed_trigger_min_permission"
 	t.eachInput(steps, func(name, value string) bool {
 		switch name {
@@ -29,7 +30,7 @@ func (t *Translation) autoImplement(steps []step) error {
 			t.set(name, "trigger.min_permission", quoted(strings.Replace(strings.ToLower(value), "push", "write", 1)))
 		case "github_allowed_trigger_team":
 			// There the role decides if it is given, where Andon would ask for both.
-			if role := steps[0].input(byRole); role == "" || isExpression(value) {
+			if role := steps[0].Input(byRole); role == "" || isExpression(value) {
 				t.set(name, "trigger.teams", flowList([]string{value}))
 			} else {
 				t.leave(name, byRole+" overrides it")

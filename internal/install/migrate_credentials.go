@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/andon/andon/internal/workflow"
 )
 
 // credential carries over the name of a secret, and reports whether the input is one.
 // A value that is written out is never copied or shown.
-func (t *Translation) credential(s step, name, value string) bool {
+func (t *Translation) credential(s workflow.Step, name, value string) bool {
 	// Shopfloor 1 has a prefix, since no secret's name may start with GITHUB_.
 	input := strings.Replace(strings.TrimPrefix(name, "shopfloor_"), "github_app_id", appClientInput, 1)
 	isInput := regexp.MustCompile(`^(anthropic_api_key|claude_code_oauth_token|openai_api_key|github_token|push_token|ssh_signing_key|github_app_(review_)?(token|client_id|private_key))$`).MatchString(input)
@@ -35,16 +37,16 @@ func (t *Translation) credential(s step, name, value string) bool {
 }
 
 // minted hands Andon the App whose token an earlier step made. Andon makes its own, and renews them.
-func (t *Translation) minted(s step, input, value string) bool {
+func (t *Translation) minted(s workflow.Step, input, value string) bool {
 	stem := "github_app_"
 	if strings.Contains(input, "review") {
 		stem += "review_"
 	}
-	for _, item := range s.job.Get("steps").Items() {
-		earlier := step{Value: item, uses: item.Get("uses").Text()}
-		if path.Base(earlier.action()) == "create-github-app-token" && strings.Contains(value, "steps."+item.Get("id").Text()+".") {
-			t.credential(s, stem+"client_id", cmp.Or(earlier.input("client-id"), earlier.input("app-id")))
-			return t.credential(s, stem+"private_key", earlier.input("private-key"))
+	for _, item := range s.Job.Get("steps").Items() {
+		earlier := workflow.StepOf(s.Job, item)
+		if path.Base(earlier.Action()) == "create-github-app-token" && strings.Contains(value, "steps."+item.Get("id").Text()+".") {
+			t.credential(s, stem+"client_id", cmp.Or(earlier.Input("client-id"), earlier.Input("app-id")))
+			return t.credential(s, stem+"private_key", earlier.Input("private-key"))
 		}
 	}
 	return false

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 const kilnConfig = ".kiln/config.yml"
 
-func (t *Translation) kiln(steps []step) error {
+func (t *Translation) kiln(steps []workflow.Step) error {
 	file := kilnConfig
 	t.eachInput(steps, func(name, value string) bool {
 		switch {

@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // shopfloor reads version 2's action, and version 1's reusable workflows.
-func (t *Translation) shopfloor(steps []step) error {
-	reviewsOnly := func(s step) bool {
-		return strings.EqualFold(s.input("review_only"), "true") || strings.HasPrefix(path.Base(s.action()), "shopfloor-review")
+func (t *Translation) shopfloor(steps []workflow.Step) error {
+	reviewsOnly := func(s workflow.Step) bool {
+		return strings.EqualFold(s.Input("review_only"), "true") || strings.HasPrefix(path.Base(s.Action()), "shopfloor-review")
 	}
 	lenses := config.Default().Review.Lenses
 	t.eachInput(steps, func(name, value string) bool {
@@ -35,14 +36,17 @@ func (t *Translation) shopfloor(steps []step) error {
 			t.leave("secrets: inherit", "it does not show which secrets there are, so only the model's are passed; for an App, give the step "+appClientInput+" and "+appKeyInput)
 		}
 		// The runner that implements is the one that has the toolchain.
-		if label := cmp.Or(s.input("runner_impl"), s.input("runner_agent")); label != "" && !isExpression(label) {
+		if label := cmp.Or(s.Input("runner_impl"), s.Input("runner_agent")); label != "" && !isExpression(label) {
 			t.choices.runner = commaList(strings.NewReplacer("[", "", "]", "", `"`, "").Replace(label))
 		}
 	}
-	if !slices.ContainsFunc(steps, func(s step) bool { return !reviewsOnly(s) }) {
+	if !slices.ContainsFunc(steps, func(s workflow.Step) bool { return !reviewsOnly(s) }) {
 		t.otherwise(pair{"trigger.on_open", config.Ignore})
 	}
 	t.otherwise(pair{"labels.prefix", "shopfloor"}, pair{"documents.specs", "docs/shopfloor/specs"}, pair{"documents.plans", "docs/shopfloor/plans"})
+	if t.choices.inputs.get("ssh_signing_key") != "" {
+		t.Differences = append(t.Differences, "Commits show as verified only once the step has commit_author, with the name and address of the signing key's account.")
+	}
 	t.Differences = append(t.Differences, "Where the workflow named no model or limit, Andon's defaults apply, not Shopfloor's.")
 	return nil
 }

@@ -47,7 +47,7 @@ func (e *exam) smoke(ctx context.Context) {
 	}
 	if s.line = e.App.Line; e.installed != nil {
 		s.line = e.App.Under(e.installed.overrides)
-		s.earlier, _ = e.inspector.Runs(ctx, e.installed.path)
+		s.earlier, _ = e.inspector.Runs(ctx, e.installed.Path)
 	}
 	// An interrupt must not leave an issue whose number is unknown.
 	opening, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
@@ -171,7 +171,7 @@ func (s *smokeTest) newRuns(ctx context.Context) []forge.Run {
 	if s.installed == nil {
 		return nil
 	}
-	runs, _ := s.inspector.Runs(ctx, s.installed.path)
+	runs, _ := s.inspector.Runs(ctx, s.installed.Path)
 	return slices.DeleteFunc(runs, func(run forge.Run) bool {
 		return slices.ContainsFunc(s.earlier, func(old forge.Run) bool { return old.URL == run.URL })
 	})

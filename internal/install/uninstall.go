@@ -8,11 +8,8 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/andon/andon/internal/app"
 	"github.com/andon/andon/internal/config"
@@ -79,7 +76,7 @@ func (u Uninstaller) Plan(ctx context.Context) (*Removal, error) {
 	}
 	u.planFiles(r, committed, hosted)
 	r.Refs = append([]string{}, slices.Sorted(maps.Keys(r.commits))...)
-	return r, u.planFolder(ctx, r, hosted)
+	return r, u.planFolder(ctx, r, view, hosted)
 }
 
 // configuration is the default one if there is an error.
@@ -101,71 +98,6 @@ func (u Uninstaller) holds(r *Removal, format string, args ...any) bool {
 	return !u.DiscardWork
 }
 
-func (u Uninstaller) planFiles(r *Removal, committed fs.FS, hosted bool) {
-	running := Workflows(committed)
-	if !hosted && (len(running) > 0 || u.Checkout != nil && len(Workflows(u.Checkout.FS())) > 0) {
-		r.Notes = append(r.Notes, "The files belong to the workflow, which stays. To remove that, leave out --local.")
-		return
-	}
-	if u.Checkout != nil {
-		files := u.Checkout.FS()
-		for _, file := range Installed(files) {
-			switch {
-			case file.Edited && (file.Path == agentsPath || doesMore(files, file.Path)):
-				r.Notes = append(r.Notes, file.Path+" has more in it than Andon's, so it stays.")
-			case !file.Edited || !u.holds(r, "%s, which a person wrote or edited", file.Path):
-				r.Files = append(r.Files, file.Path)
-			}
-		}
-	}
-	for _, workflow := range running {
-		if slices.Contains(r.Files, workflow) {
-			r.Notes = append(r.Notes, "Commit and push the removal of "+workflow+". Until then it runs, and can make labels and refs again.")
-		} else {
-			r.Notes = append(r.Notes, workflow+" is on the default branch. Until you take Andon out of it there, it runs, and can make labels and refs again.")
-		}
-	}
-	if installed := readInstalled(committed); installed != nil {
-		if secrets := slices.Concat(installed.secretNeeds()...); len(secrets) > 0 {
-			r.Notes = append(r.Notes, "Secrets and Apps stay. Delete "+inWords(secrets)+" if nothing else needs that.")
-		}
-	}
-}
-
-// doesMore reports whether a file is a workflow with a job that does not run Andon.
-func doesMore(files fs.FS, file string) bool {
-	return slices.ContainsFunc(allWorkflows(files), func(w workflow) bool {
-		jobs, _ := w.root().Get("jobs").Fields()
-		return w.path == file && slices.ContainsFunc(jobs, func(job config.Field) bool {
-			return !slices.ContainsFunc(w.andonSteps(), func(s step) bool { return s.job == job.Value })
-		})
-	})
-}
-
-// planFolder keeps the local forge's issues while any is open, since they exist nowhere else.
-func (u Uninstaller) planFolder(ctx context.Context, r *Removal, hosted bool) error {
-	issues := filepath.Join(u.App.Dir, localIssues)
-	if _, err := os.Stat(issues); hosted || err != nil {
-		r.Paths = append(r.Paths, u.App.Dir)
-		return nil //nolint:nilerr // without that folder there are no issues
-	}
-	open, err := u.App.Forge.Candidates(ctx, nil, time.Unix(1, 0))
-	if err != nil {
-		return err
-	}
-	if len(open) == 0 || !u.holds(r, "the local issues in %s, of which these are open: %s", issues, numbered(open)) {
-		r.Paths, r.Notes = append(r.Paths, u.App.Dir), append(r.Notes, "The local issues go with their folder. What was merged stays.")
-		return nil
-	}
-	entries, err := os.ReadDir(u.App.Dir)
-	for _, entry := range entries {
-		if entry.Name() != localIssues {
-			r.Paths = append(r.Paths, filepath.Join(u.App.Dir, entry.Name()))
-		}
-	}
-	return err
-}
-
 func numbered(numbers []int) string {
 	var words []string
 	for _, number := range slices.Sorted(slices.Values(numbers)) {
@@ -183,7 +115,7 @@ func (u Uninstaller) Remove(ctx context.Context, seen *Removal) error {
 	switch {
 	case err != nil:
 		return err
-	case !maps.Equal(r.commits, seen.commits) || !slices.Equal(r.Work, seen.Work) || !slices.Equal(r.Pulls, seen.Pulls):
+	case !maps.Equal(r.commits, seen.commits) || !slices.Equal(r.Work, seen.Work) || !slices.Equal(r.Pulls, seen.Pulls) || !slices.Equal(r.Files, seen.Files):
 		return errChanged
 	}
 	// A ledger is what names its pull requests, so it goes after them.
@@ -203,12 +135,8 @@ func (u Uninstaller) Remove(ctx context.Context, seen *Removal) error {
 		}
 	}
 	for _, file := range seen.Files {
-		if err := u.Checkout.Remove(file); err != nil {
+		if err := u.removeFile(file); err != nil {
 			return err
-		}
-		// Only a folder that is empty can be removed so.
-		for dir := path.Dir(file); dir != "." && u.Checkout.Remove(dir) == nil; {
-			dir = path.Dir(dir)
 		}
 	}
 	for _, name := range seen.Paths {

@@ -47,14 +47,25 @@ func (h holder) close(unsaved *item.Ledger) {
 	}
 }
 
+// leftOver is a later state of a ledger, which its lease's holder could not push.
+func (l *Line) leftOver(ledger item.Ledger) (item.Ledger, bool) {
+	if ledger.Lease == nil {
+		return ledger, false
+	}
+	content, _ := os.ReadFile(l.holderFile(ledger.Lease.Holder))
+	left, err := item.ParseLedger(content)
+	return left, err == nil && left.Issue == ledger.Issue && len(left.Journal) >= len(ledger.Journal)
+}
+
+// Unsaved reports whether this machine has work on an issue that it could not push.
+func (l *Line) Unsaved(ledger item.Ledger) bool {
+	_, ok := l.leftOver(ledger)
+	return ok
+}
+
 // inherit takes up what the lease's last holder left on this machine.
 func (s *session) inherit(ctx context.Context) {
-	if s.ledger.Lease == nil {
-		return
-	}
-	content, _ := os.ReadFile(s.line.holderFile(s.ledger.Lease.Holder))
-	left, err := item.ParseLedger(content)
-	if err == nil && left.Issue == s.ledger.Issue && len(left.Journal) >= len(s.ledger.Journal) && s.line.Store.Restore(ctx, store.Stored{Ledger: left}) == nil {
+	if left, ok := s.line.leftOver(s.ledger); ok && s.line.Store.Restore(ctx, store.Stored{Ledger: left}) == nil {
 		s.ledger, s.paid = left, true
 	}
 }

@@ -116,3 +116,20 @@ func TestFromInitToUninstall(t *testing.T) {
 		t.Errorf("left %q, want %q", left, want)
 	}
 }
+
+func TestUninstallKeepsLinksAndTheSettingsOfAWorkflowThatStays(t *testing.T) {
+	w := onGitHub(t, nil)
+	w.clone()
+	must(t, os.Remove(filepath.Join(w.dir, configPath)))
+	must(t, rig.WriteFiles(w.dir, files{"skills/ours.md": "Ours.\n", ".claude/settings.json": "{}"}))
+	must(t, os.Symlink("../skills", filepath.Join(w.dir, ".claude", "skills")))
+	w.andon(0, "init", "--yes", "--action", "tools/andon@v1")
+	must(t, rig.WriteFiles(w.dir, files{workflowPath: workflow}))
+
+	w.shows(w.andon(0, "uninstall", "--yes"), `config.yml stays for as long as .*andon.yml runs`)
+	for name, stays := range map[string]bool{".claude/skills/ours.md": true, configPath: true, workflowPath: true, "skills/andon": false, "AGENTS.md": false} {
+		if _, err := os.Stat(filepath.Join(w.dir, name)); (err == nil) != stays {
+			t.Errorf("%s should stay: %t, but: %v", name, stays, err)
+		}
+	}
+}

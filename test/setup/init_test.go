@@ -40,6 +40,14 @@ func TestInitFitsARepository(t *testing.T) {
 	shows(t, r.untouched(0), `^unchanged +\.github`, "!Next:")
 }
 
+func TestAWorkflowsNameStaysText(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, files{ciPath: "name: ${{ vars.NAME }}\non: push\n", ".github/workflows/b.yml": "name: \"a, b]\\n  c: d\"\non: push\n"})
+	r.init(0, action)
+	shows(t, r.read(workflowPath), regexp.QuoteMeta(`workflows: ['${{ vars.NAME }}', "a, b\\]\n  c: d"]`))
+	r.untouched(0, "--check")
+}
+
 func TestWritingTheChecksOutChangesNothingThatRuns(t *testing.T) {
 	t.Parallel()
 	const hooks = `{"devDependencies": {"husky": "9"}}`

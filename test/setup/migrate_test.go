@@ -83,3 +83,9 @@ func TestAnExistingConfigurationIsNotTranslatedOver(t *testing.T) {
 	r := newRepo(t, files{".kiln/config.yml": "", config.Path: "labels: {prefix: kiln}\n"})
 	shows(t, r.untouched(0, "--local"), `gates\.spec: approve: .*is there already`, `!labels\.prefix`)
 }
+
+func TestAnOldWorkflowWithOtherJobsIsNotToBeDeleted(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, files{ciPath: "name: CI\non: [issues, pull_request]\njobs:\n  a: {steps: [{uses: acme/shopfloor@v2}]}\n  b: {steps: [{run: make}]}\n"})
+	shows(t, r.init(0, action), `take its job out of \.github/workflows/ci\.yml`, "!git rm", `^CI +CI$`)
+}
