@@ -61,6 +61,9 @@ func giteaTarget(address string, o Options) (target, error) {
 	if host == "github.com" {
 		return target{}, Usage(errors.New("github.com is not a Gitea; name a repository with --repo URL, or leave out --forge"))
 	}
+	if own := hostOf(environ.Get("GITEA_SERVER_URL")); own != "" && own != host {
+		return target{}, Usage(fmt.Errorf("GITEA_SERVER_URL says that the token is for %s, so nothing was sent to %s; set both for that site", own, host))
+	}
 	if options.Token = giteaToken(environ); options.Token == "" {
 		return target{}, Usage(fmt.Errorf("no token for %s; make one at %s/user/settings/applications and set GITEA_TOKEN (a GitHub token is never sent there)", host, options.ServerURL))
 	}

@@ -19,8 +19,8 @@ type githubSite struct {
 	options github.Options
 	environ Environ
 	cache   string
-	// named means that the user chose the host. One that merely happens to be
-	// origin is offered no token of Andon's.
+	// named means that the user has said that the host is GitHub. One that is merely
+	// in an address, which may be a stranger's link, is offered no token of Andon's.
 	named bool
 	// appHost is the only one that Apps' credentials are sent to.
 	appHost string
@@ -36,7 +36,7 @@ func githubTarget(ctx context.Context, address string, o Options) (target, error
 	}
 	host := hostOf(options.ServerURL)
 	known := isGitHub(host, o.Environ)
-	site := githubSite{options: options, environ: o.Environ, cache: userCache(o.Environ), named: known || o.Repo != "" || o.Forge != "", appHost: hostOf(appServer(o.Environ))}
+	site := githubSite{options: options, environ: o.Environ, cache: userCache(o.Environ), named: known || o.Forge != "", appHost: hostOf(appServer(o.Environ))}
 	return site.open(o, func() (string, error) {
 		switch token := usersToken(ctx, o.Environ, host); {
 		case token != "":
@@ -69,7 +69,11 @@ func githubRunnerTarget(o Options) (target, error) {
 func (s githubSite) open(o Options, usualToken func() (string, error)) (t target, err error) {
 	s.minted = secret.New(nil)
 	var f *github.Forge
-	switch ready := s.environ.Get("ANDON_TOKEN"); {
+	ready := s.environ.Get("ANDON_TOKEN")
+	if ready != "" && !s.named {
+		t.notices = append(t.notices, "ANDON_TOKEN is not used: "+s.withholds(ready)+".")
+	}
+	switch {
 	case ready != "" && s.named:
 		t.identity, t.token = ReadyToken, ready
 		f, err = s.withToken(ready)

@@ -82,3 +82,16 @@ func TestGitHubsTokensAreKeptFromGitea(t *testing.T) {
 		says(t, p.andon(1, env, "--forge=gitea", "run", "1"), variable+" is not used: a GitHub token is never sent to Gitea")
 	}
 }
+
+func TestAnAddressAloneGetsNoToken(t *testing.T) {
+	p := onGitHub(t)
+	env := []string{"GH_HOST=", "ANDON_TOKEN=" + p.hub.AppToken("ready", nil)}
+	p.hub.ResetCounts()
+	says(t, p.andon(2, env, "status", "1"), "no token was sent")
+	says(t, p.andon(2, []string{"GITEA_TOKEN=0123456789abcdef", "GITEA_SERVER_URL=http://127.0.0.1:1"}, "--forge=gitea", "status", "1"), "the token is for 127.0.0.1:1, so nothing was sent")
+	if calls := p.hub.Calls(); len(calls) > 0 {
+		t.Errorf("the host was sent %+v", calls)
+	}
+	p.andon(0, env, "--forge=github", "status", "1")
+	p.actedAs(hub.API, "ready[bot]")
+}
