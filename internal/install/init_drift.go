@@ -50,6 +50,7 @@ func (p *project) drift() ([]Difference, error) {
 		return []Difference{{p.folder, "no workflow runs Andon on issues", runInitAgain + ", or add --local if you work without a forge", true}}, nil
 	}
 	c := &comparison{project: p, workflow: w}
+	c.compareEvents()
 	c.compareCI()
 	c.compareToolchains()
 	for _, s := range w.AndonSteps() {
@@ -60,7 +61,7 @@ func (p *project) drift() ([]Difference, error) {
 	if !isUnedited(w.Content) {
 		return c.found, nil
 	}
-	fresh, err := p.render(p.complete(choicesOf(w.AndonSteps()[0])))
+	fresh, err := p.render(p.complete(choicesOf(w, w.AndonSteps()[0])))
 	if err == nil && len(c.found) == 0 && seal(w.Path, fresh) != w.Content {
 		c.note("it is not what init would write now", "")
 	}
@@ -83,6 +84,17 @@ func (c *comparison) fail(problem, remedy string) { c.add(problem, remedy, true)
 func (c *comparison) add(problem, remedy string, breaks bool) {
 	if d := (Difference{c.workflow.Path, problem, remedy, breaks}); !slices.Contains(c.found, d) {
 		c.found = append(c.found, d)
+	}
+}
+
+// compareEvents counts every workflow that runs Andon, since a person may have split them.
+func (c *comparison) compareEvents() {
+	for _, needed := range []pair{
+		{"issue_comment", "an answer or a command"}, {"pull_request", "a merge"}, {"pull_request_review", "a review"}, {"schedule", "the sweep"},
+	} {
+		if !slices.ContainsFunc(andonWorkflows(c.workflows), func(w workflow.File) bool { return w.HasEvent(needed.Name) }) {
+			c.note(needed.Value+" does not wake Andon", "add "+needed.Name+" under on, as in the sample workflow")
+		}
 	}
 }
 
@@ -158,17 +170,15 @@ func (c *comparison) compareStep(s workflow.Step) error {
 	if others && !c.workflow.OnPull("opened") {
 		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")
 	}
-	chosen := choicesOf(s)
+	chosen := choicesOf(c.workflow, s)
 	if chosen.usesCopilot(cfg) && !c.workflow.OnPull("review_requested") {
 		c.note("the end of Copilot's work does not wake Andon", "add review_requested to on.pull_request.types, and let the job's if pass it for copilot/ branches")
 	}
 	if branches := c.workflow.Filter("workflow_run", "branches"); chosen.usesCopilot(cfg) && len(branches) > 0 && !slices.Contains(branches, "copilot/**") {
 		c.note("the end of CI on Copilot's branches does not wake Andon", "add copilot/** to on.workflow_run.branches")
 	}
-	if s.Input("mode") != "resolve" && s.Input("stages") == "" {
-		for _, input := range chosen.lacking(cfg, c.gitea) {
-			c.fail("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
-		}
+	for _, input := range chosen.lacking(cfg, c.gitea) {
+		c.fail("the configuration needs the input "+input.Name, "give the step "+input.Name+": "+input.Value)
 	}
 	c.compareCondition(strings.ToLower(s.Job.Get("if").Text()), cfg)
 	return nil

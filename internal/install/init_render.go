@@ -32,7 +32,7 @@ type choices struct {
 	inputs, env pairs
 }
 
-func choicesOf(s workflow.Step) choices {
+func choicesOf(w workflow.File, s workflow.Step) choices {
 	c := choices{action: s.Uses, runner: runnerOf(s)}
 	inputs, _ := s.Get("with").Fields()
 	for _, input := range inputs {
@@ -40,16 +40,18 @@ func choicesOf(s workflow.Step) choices {
 			c.inputs.add(input.Name, input.Value.Text())
 		}
 	}
-	env, _ := s.Get("env").Fields()
-	for _, variable := range env {
-		c.env.add(variable.Name, variable.Value.Text())
+	for _, holder := range []config.Value{s.Value, s.Job, w.Root} {
+		env, _ := holder.Get("env").Fields()
+		for _, variable := range env {
+			c.env.add(variable.Name, variable.Value.Text())
+		}
 	}
 	return c
 }
 
 func fromSecret(name string) string { return "${{ secrets." + name + " }}" }
 
-// lacking are the inputs that a configuration needs and the choices do not give.
+// lacking are the inputs that a configuration needs for the job's stages, and the choices do not give.
 func (c choices) lacking(cfg config.Config, gitea bool) pairs {
 	var lacks pairs
 	need := func(input, secret string, otherwise bool) {
@@ -61,6 +63,9 @@ func (c choices) lacking(cfg config.Config, gitea bool) pairs {
 		return strings.HasPrefix(p.Name, "CLAUDE_CODE_USE_") || slices.Contains(config.ModelCredentials(), p.Name)
 	})
 	for _, stage := range config.AgentStages() {
+		if !c.runs(stage) {
+			continue
+		}
 		switch agent := cfg.AgentFor(stage); agent.Engine {
 		case config.EngineClaude:
 			need("anthropic_api_key", "ANTHROPIC_API_KEY", ownModel || isCloud(agent))
@@ -76,13 +81,18 @@ func (c choices) lacking(cfg config.Config, gitea bool) pairs {
 	return lacks
 }
 
+func (c choices) runs(stage config.Stage) bool {
+	named := strings.ToLower(c.inputs.get("stages"))
+	return !strings.EqualFold(c.inputs.get("mode"), "resolve") && (named == "" || strings.Contains(named, string(stage)))
+}
+
 // isCloud is true of a provider that takes a cloud's credentials, and no input.
 func isCloud(agent config.Agent) bool {
 	return slices.Contains([]string{config.ProviderBedrock, config.ProviderVertex, config.ProviderFoundry}, agent.Provider)
 }
 
 func (c choices) hasIdentity() bool {
-	return c.inputs.get(appKeyInput)+c.inputs.get("github_token")+c.inputs.get("github_app_token") != ""
+	return c.inputs.get(appKeyInput)+c.inputs.get("github_token")+c.inputs.get("github_app_token")+c.env.get("ANDON_TOKEN") != ""
 }
 
 // secrets are the names of those that the workflow reads.

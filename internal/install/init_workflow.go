@@ -34,7 +34,7 @@ func (s *Setup) planWorkflow() (err error) {
 	w, installed := s.installed()
 	switch {
 	case installed:
-		name, c = w.Path, choicesOf(w.AndonSteps()[0])
+		name, c = w.Path, choicesOf(w, w.AndonSteps()[0])
 	case s.exists(name):
 		return app.Usage(fmt.Errorf("%s is there already, and does not run Andon on issues; rename it", name))
 	case s.Translated != nil:

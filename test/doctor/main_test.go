@@ -27,6 +27,9 @@ const (
 	workflow     = `on:
   issues:
   issue_comment:
+  pull_request: {types: [closed]}
+  pull_request_review:
+  schedule: [{cron: "17 */6 * * *"}]
 permissions: {contents: write, issues: write, pull-requests: write, statuses: write, checks: read, actions: read}
 jobs:
   andon:
