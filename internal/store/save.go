@@ -55,14 +55,10 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 	// An earlier try can land after it has been given up.
 	var tried []git.RefMove
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		next, moves, err := s.prepare(ctx, v, update)
-		if err != nil {
+		var moves []git.RefMove
+		var pushing, err error
+		if v, moves, pushing, err = s.push(ctx, v, update); err != nil || pushing == nil {
 			return struct{}{}, backoff.Permanent(err)
-		}
-		pushing := s.mirror.Push(ctx, moves)
-		if pushing == nil {
-			v = next
-			return struct{}{}, nil
 		}
 		tried = append(tried, moves[0])
 		// Having no live ledger looks the same before the start and after the end.
@@ -100,6 +96,29 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 		return struct{}{}, pushing
 	}, retries(raceTries)...)
 	return v, err
+}
+
+// push makes one try. The view is the one after it if the push went through.
+func (s *Store) push(ctx context.Context, v *View, update Update) (_ *View, moves []git.RefMove, pushing, err error) {
+	select {
+	case s.saving <- struct{}{}:
+		defer func() { <-s.saving }()
+	case <-ctx.Done():
+		return v, nil, nil, ctx.Err()
+	}
+	known := s.caughtUp(v)
+	next, moves, err := s.prepare(ctx, known, update)
+	switch {
+	case err != nil:
+		return known, nil, nil, err
+	case known.refs[sharedRef] != v.refs[sharedRef] && update.Fits != nil && !update.Fits(next.Shared):
+		return known, nil, nil, ErrStale
+	}
+	if pushing = s.mirror.Push(ctx, moves); pushing != nil {
+		return known, moves, pushing, nil
+	}
+	s.follow(known, next)
+	return next, moves, nil, nil
 }
 
 // landed reports whether a push whose answer was lost took effect. Its commit

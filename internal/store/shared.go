@@ -88,3 +88,31 @@ func (s Shared) After(from, to item.Ledger) Shared {
 func (s Shared) equal(other Shared) bool {
 	return s.Installed.Equal(other.Installed) && maps.Equal(s.Spent, other.Spent)
 }
+
+type sharedVersion struct {
+	commit string
+	shared Shared
+}
+
+// maxFollowed is far more than the pushes that can pass between two looks at an issue.
+const maxFollowed = 1000
+
+// caughtUp is a view with this process's later pushes to the shared ref, so
+// that its issues need no failed push and fetch to learn of one another.
+func (s *Store) caughtUp(v *View) *View {
+	next := v.clone()
+	for later, ok := s.followed[v.refs[sharedRef]]; ok; later, ok = s.followed[later.commit] {
+		next.refs[sharedRef], next.Shared = later.commit, later.shared
+	}
+	return next
+}
+
+func (s *Store) follow(before, after *View) {
+	if len(s.followed) > maxFollowed {
+		clear(s.followed)
+	}
+	// No ref at all is a state that can come back, when Andon is uninstalled.
+	if from, to := before.refs[sharedRef], after.refs[sharedRef]; from != to && from != "" {
+		s.followed[from] = sharedVersion{commit: to, shared: after.Shared}
+	}
+}

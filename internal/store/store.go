@@ -37,10 +37,16 @@ const (
 // Store reads and writes one repository's ledgers.
 type Store struct {
 	mirror *git.Mirror
+	// saving has this process's pushes take turns, since nearly all move the shared
+	// ref. It guards followed, which says what each of them made of that ref.
+	saving   chan struct{}
+	followed map[string]sharedVersion
 }
 
 // New is the store of the repository that mirror copies.
-func New(mirror *git.Mirror) *Store { return &Store{mirror: mirror} }
+func New(mirror *git.Mirror) *Store {
+	return &Store{mirror: mirror, saving: make(chan struct{}, 1), followed: map[string]sharedVersion{}}
+}
 
 // Scope is what to fetch.
 type Scope struct {

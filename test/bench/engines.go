@@ -17,7 +17,7 @@ func engines(b *bench) error {
 		fmt.Sprintf("The implementer's call has two requests, and the others one. The median of %d.", times),
 		"engine", "login", "whole issue", "added per call", "CPU time, engine included", "Andon's peak memory")
 	scripted, err := repeat(times, func() (used usage, err error) {
-		err = b.locally(oneLensAndCheck, nil, func(p *project) error {
+		err = b.locally(oneLensAndCheck, func(p *project) error {
 			used, err = p.andon("review-approved: ", "new", "Add a feature")
 			return err
 		})
@@ -54,7 +54,7 @@ func (b *bench) through(engine, program string, login model.Login) (used usage, 
 		"review":    model.Steps(model.Answer(`{"summary": "Looks right.", "findings": []}`)),
 	}))
 	defer server.Close()
-	err = b.locally(oneLensAndCheck, nil, func(p *project) error {
+	err = b.locally(oneLensAndCheck, func(p *project) error {
 		env, first := server.Login(login, p.home)
 		flag, second := p.configure(fmt.Sprintf("agent: {engine: %s, command: [%q], provider: %s}", engine, program, login.Provider()))
 		if err = errors.Join(first, second); err == nil {

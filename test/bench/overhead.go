@@ -27,7 +27,7 @@ func overhead(b *bench) error {
 	server := model.New(model.Steps(model.Say("Hello.")))
 	defer server.Close()
 	once := func(confined bool) (used usage, err error) {
-		err = b.locally("review: {lenses: [bugs]}\n", nil, func(p *project) error {
+		err = b.locally("review: {lenses: [bugs]}\n", func(p *project) error {
 			// With no key there is no proxy, and the model's refusal is as quick as its answer.
 			flag, err := p.configure("sandbox: {enabled: false, env: [ANTHROPIC_BASE_URL]}")
 			p.env = append(p.env, "ANTHROPIC_BASE_URL="+server.URL)

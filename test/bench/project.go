@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,12 +22,13 @@ type project struct {
 	program string
 	site    rig.Site
 	agent   *puppet.Server
+	server  *rig.Server
 	home    string
 	// env inherits nothing.
 	env []string
 }
 
-func (b *bench) project(config string, files map[string]string, open func(dir string, files map[string]string) (rig.Site, error)) (*project, error) {
+func (b *bench) project(config string, open func(dir string, files map[string]string) (rig.Site, error)) (*project, error) {
 	home, err := os.MkdirTemp(b.dir, "home-")
 	if err != nil {
 		return nil, err
@@ -36,7 +36,6 @@ func (b *bench) project(config string, files map[string]string, open func(dir st
 	p := &project{program: b.andon, agent: puppet.Start(), home: home}
 	p.env = []string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "HOME=" + home}
 	all := map[string]string{"README.md": "A project.\n", ".andon/config.yml": config + p.agent.Config(b.agent)}
-	maps.Copy(all, files)
 	if p.site, err = open(filepath.Join(home, "repo"), all); err != nil {
 		p.agent.Close()
 		return nil, err
@@ -45,8 +44,8 @@ func (b *bench) project(config string, files map[string]string, open func(dir st
 }
 
 // locally runs do on a project on the local forge.
-func (b *bench) locally(config string, files map[string]string, do func(*project) error) error {
-	p, err := b.project(config, files, func(dir string, files map[string]string) (rig.Site, error) { return rig.NewLocal(dir, files) })
+func (b *bench) locally(config string, do func(*project) error) error {
+	p, err := b.project(config, func(dir string, files map[string]string) (rig.Site, error) { return rig.NewLocal(dir, files) })
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func (b *bench) locally(config string, files map[string]string, do func(*project
 
 // onGitHub runs do on a project on the simulator.
 func (b *bench) onGitHub(config string, do func(hosted) error) error {
-	p, err := b.project(config, nil, func(dir string, files map[string]string) (rig.Site, error) {
+	p, err := b.project(config, func(dir string, files map[string]string) (rig.Site, error) {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return nil, err
 		}

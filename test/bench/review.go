@@ -36,7 +36,7 @@ func review(b *bench) error {
 		{"subscription", "CLAUDE_CODE_OAUTH_TOKEN=" + model.OAuthToken},
 	} {
 		server := model.NewCaching(reviewedTwice())
-		err := b.locally(oneCheck, nil, func(p *project) error {
+		err := b.locally(oneCheck, func(p *project) error {
 			p.env = append(p.env, "PATH="+filepath.Dir(claude)+":/usr/bin:/bin", "ANTHROPIC_BASE_URL="+server.URL, login.variable)
 			flag, err := p.configure("agent: {engine: claude, command: [claude]}")
 			if err == nil {

@@ -20,14 +20,28 @@ type route struct {
 }
 
 var allRoutes = []route{
-	{name: "quick", triage: "quick", baseline: []string{"Shopfloor, quick", "", "22", "", "50", "", "", "6", "", "", ""}},
-	{name: "medium", triage: "medium", baseline: []string{"Shopfloor, medium", "", "32", "", "65", "", "", "7", "", "", ""}},
-	{name: "large", triage: "large", baseline: []string{"Shopfloor, large", "", "42", "", "81", "", "", "8", "", "", ""}},
+	{name: "quick", triage: "quick", baseline: []string{"Shopfloor, quick", "", "22", "", "50", "", "", "6", "", "", "", ""}},
+	{name: "medium", triage: "medium", baseline: []string{"Shopfloor, medium", "", "32", "", "65", "", "", "7", "", "", "", ""}},
+	{name: "large", triage: "large", baseline: []string{"Shopfloor, large", "", "42", "", "81", "", "", "8", "", "", "", ""}},
 	{
 		name: "Kiln's flow", triage: "quick", approves: true,
 		config:   "routes: {quick: [spec], medium: [spec], large: [spec]}\ngates: {spec: approve, implementation: auto}\n",
-		baseline: []string{"Kiln", "", "19", "", "54", "", "", "4", "4.6 s", "9.9 s", ""},
+		baseline: []string{"Kiln", "", "19", "", "54", "", "", "4", "4.6 s", "9.9 s", "", ""},
 	},
+}
+
+const latency = 100 * time.Millisecond
+
+func nearby(*hub.Hub)    {}
+func slowAll(h *hub.Hub) { h.SetLatency(latency) }
+
+func slowAPI(h *hub.Hub) {
+	h.SetHook(func(call hub.Call) *hub.Fault {
+		if call.Kind == hub.API && !call.Done {
+			time.Sleep(latency)
+		}
+		return nil
+	})
 }
 
 // journey is what one issue took.
@@ -40,33 +54,34 @@ type journey struct {
 func routes(b *bench) error {
 	table("One issue on a fresh repository, through `andon action` with the default token and an empty disk for each run. "+
 		"A run is counted for every event that the sample workflow listens for, even if its `if` would start no runner. "+
-		"Wall time is the sum of the runs, without a runner's start or the Action's build: the median of 3, and then once with 100 ms added to every HTTP request, git's included. "+
+		"Wall time is the sum of the runs, without a runner's start or the Action's build: the median of 3; then once with 100 ms added to each API request, as for Kiln's figure; and once with it added to each of git's HTTP requests too. "+
 		"Shopfloor's requests were counted in its own scenario harness and are a floor, and its runs are derived from its events. Kiln's figures are its best case, measured under Node 20 on two loaded cores.",
-		"", "human decisions", "workflow runs", "that did work", "API requests", "git pushes", "git fetches", "agent calls", "wall time", "with 100 ms", "peak memory")
+		"", "human decisions", "workflow runs", "that did work", "API requests", "git pushes", "git fetches", "agent calls", "wall time", "100 ms on the API", "and on git", "peak memory")
 	for _, r := range allRoutes {
 		var j journey
 		used, err := repeat(3, func() (_ usage, err error) {
-			j, err = r.travel(b, 0)
+			j, err = r.travel(b, nearby)
 			return j.usage, err
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		slow, err := r.travel(b, 100*time.Millisecond)
-		if err != nil {
+		slow, first := r.travel(b, slowAPI)
+		slower, second := r.travel(b, slowAll)
+		if err := errors.Join(first, second); err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
 		row("**Andon, "+r.name+"**", count(j.decisions), count(j.runs), count(j.working), count(j.Requests), count(j.Pushes), count(j.Fetches), count(j.calls),
-			duration(used.wall), duration(slow.wall), memory(used.peak))
+			duration(used.wall), duration(slow.wall), duration(slower.wall), memory(used.peak))
 		row(r.baseline...)
 	}
 	return nil
 }
 
-func (r route) travel(b *bench, latency time.Duration) (j journey, err error) {
+func (r route) travel(b *bench, delay func(*hub.Hub)) (j journey, err error) {
 	err = b.onGitHub(oneCheck+r.config, func(h hosted) error {
 		h.agent.Queue("triage", puppet.Act{Answer: puppet.Triage(r.triage)})
-		h.github.Hub.SetLatency(latency)
+		delay(h.github.Hub)
 		issue, err := h.github.As(rig.Maintainer).OpenIssue("Add a feature", "It should do the thing.")
 		if err != nil {
 			return err

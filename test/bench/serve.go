@@ -27,22 +27,23 @@ func serve(b *bench) error {
 		return err
 	}
 	table("One issue from opened to done through the server, driven by webhooks, with a person who decides at once: the median of 3, "+
-		"and then once with 100 ms added to every HTTP request, git's included. The counts take in the looks that Andon's own webhooks cause.",
-		"", "API requests", "git pushes", "git fetches", "wall time", "with 100 ms")
+		"and then with latency as above. The counts take in the looks that Andon's own webhooks cause.",
+		"", "API requests", "git pushes", "git fetches", "wall time", "100 ms on the API", "and on git")
 	for _, r := range []route{allRoutes[0], allRoutes[3]} {
 		var counts hub.Counts
 		used, err := repeat(3, func() (u usage, err error) {
-			u.wall, counts, err = r.throughServer(b, 0)
+			u.wall, counts, err = r.throughServer(b, nearby)
 			return u, err
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		slow, _, err := r.throughServer(b, 100*time.Millisecond)
-		if err != nil {
+		slow, _, first := r.throughServer(b, slowAPI)
+		slower, _, second := r.throughServer(b, slowAll)
+		if err := errors.Join(first, second); err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		row(r.name, count(counts.Requests), count(counts.Pushes), count(counts.Fetches), duration(used.wall), duration(slow))
+		row(r.name, count(counts.Requests), count(counts.Pushes), count(counts.Fetches), duration(used.wall), duration(slow), duration(slower))
 	}
 	return nil
 }
@@ -177,9 +178,9 @@ func (b *bench) idleRepositories() error {
 	})
 }
 
-func (r route) throughServer(b *bench, latency time.Duration) (wall time.Duration, counts hub.Counts, err error) {
+func (r route) throughServer(b *bench, delay func(*hub.Hub)) (wall time.Duration, counts hub.Counts, err error) {
 	err = b.byWebhook(oneCheck+r.config, func(h hosted, s *rig.Server) error {
-		h.github.Hub.SetLatency(latency)
+		delay(h.github.Hub)
 		h.github.Hub.ResetCounts()
 		began := time.Now()
 		issue, err := h.github.As(rig.Maintainer).OpenIssue("Add a feature", "It should do the thing.")

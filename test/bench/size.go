@@ -22,8 +22,8 @@ type size struct{ files, commits int }
 
 // entry is one way to take a new issue to a reviewed pull request, and then to done.
 type entry struct {
-	name   string
-	hosted bool
+	name           string
+	hosted, served bool
 	// begin gives the two halves of the work.
 	begin func(p *project) (work, finish func() error, err error)
 }
@@ -55,6 +55,7 @@ var entries = []entry{
 	{name: "terminal, local", begin: inTerminal},
 	{name: "terminal, GitHub", hosted: true, begin: inTerminal},
 	{name: "Action", hosted: true, begin: inAction},
+	{name: "server", hosted: true, served: true, begin: inServer},
 }
 
 func inTerminal(p *project) (work, finish func() error, err error) {
@@ -82,11 +83,20 @@ func inAction(p *project) (work, finish func() error, err error) {
 		func() error { return errors.Join(h.github.As(rig.Maintainer).Merge(issue+1), deliver("done")) }, err
 }
 
+func inServer(p *project) (work, finish func() error, err error) {
+	site := p.site.(*rig.GitHub)
+	issue, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "")
+	reach := func(state string) error {
+		return until(state, 5*time.Millisecond, func() (bool, error) {
+			return slices.Contains(site.Hub.Issue(issue).Labels, "andon:"+state), p.server.Forward(site)
+		})
+	}
+	return func() error { return reach("review-approved") },
+		func() error { return errors.Join(site.As(rig.Maintainer).Merge(issue+1), reach("done")) }, err
+}
+
 func (e entry) measure(b *bench, s size, history string) error {
 	run := func(p *project, latencies ...time.Duration) error {
-		if err := p.inherit(history); err != nil {
-			return err
-		}
 		for i, latency := range latencies {
 			if site, ok := p.site.(*rig.GitHub); ok {
 				site.Hub.SetLatency(latency)
@@ -101,10 +111,24 @@ func (e entry) measure(b *bench, s size, history string) error {
 		}
 		return nil
 	}
-	if e.hosted {
-		return b.onGitHub(oneCheck, func(h hosted) error { return run(h.project, 0, 0, 100*time.Millisecond) })
+	if !e.hosted {
+		return b.locally(oneCheck, func(p *project) error {
+			if err := p.inherit(history); err != nil {
+				return err
+			}
+			return run(p, 0, 0)
+		})
 	}
-	return b.locally(oneCheck, nil, func(p *project) error { return run(p, 0, 0) })
+	return b.onGitHub(oneCheck, func(h hosted) error {
+		all := func(s *rig.Server) error {
+			h.server = s
+			return run(h.project, 0, 0, latency)
+		}
+		if err := h.inherit(history); err != nil || !e.served {
+			return errors.Join(err, all(nil))
+		}
+		return b.serving(h, []string{h.site.Flag()}, "1h", all)
+	})
 }
 
 func (e entry) time(p *project) ([]string, error) {

@@ -104,7 +104,7 @@ func (h *Hub) redirect(w http.ResponseWriter, r *http.Request, rest string) {
 	if r.Method == http.MethodGet {
 		status = http.StatusMovedPermanently
 	}
-	w.Header().Set("Location", h.APIURL()+"/repositories/"+strconv.Itoa(repoID)+rest)
+	w.Header().Set("Location", strings.TrimSuffix(h.APIURL()+"/repositories/"+strconv.Itoa(repoID)+rest+"?"+r.URL.RawQuery, "?"))
 	writeJSON(w, status, errorJSON{Message: "Moved Permanently", Docs: docsURL})
 }
 
