@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -42,7 +43,9 @@ func CopyIssue(ctx context.Context, address, kind string, environ Environ) (titl
 		}
 		role := forge.RoleWrite
 		if comment.Author != issue.Author {
-			if role, err = source.forge.Role(ctx, comment.Author.Login); err != nil {
+			// Only those who can push may ask about roles. To anyone else, every commenter is a stranger.
+			role, err = source.forge.Role(ctx, comment.Author.Login)
+			if _, refused := errors.AsType[*forge.RefusedError](err); err != nil && !refused {
 				return "", "", err
 			}
 		}

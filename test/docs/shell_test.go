@@ -76,7 +76,7 @@ func (r reader) run(line string) {
 // serve starts a command that stays, opens the address that it prints, and ends it.
 func (r reader) serve(line string) {
 	line, _, _ = strings.Cut(line, " #")
-	cmd := r.command("exec " + strings.Replace(line, "go run ./cmd/andon", "andon", 1) + " --listen 127.0.0.1:0 2>&1")
+	cmd := r.command("exec " + strings.Replace(line, "andon serve", "andon serve --listen 127.0.0.1:0", 1) + " 2>&1")
 	out, err := cmd.StdoutPipe()
 	check(r.t, err)
 	check(r.t, cmd.Start())
