@@ -203,7 +203,8 @@ func (e *exam) end() {
 	}
 	stage.DropCache(e.App.Dir, 0)
 	namesLog := slices.ContainsFunc(e.report.Findings, func(f Finding) bool { return strings.Contains(f.Remedy, e.App.Dir) })
-	if _, err := os.Stat(filepath.Join(e.App.Dir, localIssues)); e.standIn && !namesLog && errors.Is(err, fs.ErrNotExist) {
+	earlierLogs, _ := fs.Glob(os.DirFS(filepath.Dir(stage.LogDir(e.App.Dir, 0))), "[1-9]*")
+	if _, err := os.Stat(filepath.Join(e.App.Dir, localIssues)); e.standIn && !namesLog && len(earlierLogs) == 0 && errors.Is(err, fs.ErrNotExist) {
 		_ = os.RemoveAll(e.App.Dir)
 	}
 }
