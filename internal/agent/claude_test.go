@@ -32,7 +32,6 @@ func TestClaudeOutcomes(t *testing.T) {
 		stop  agent.Stop
 		words string
 	}{
-		"turns":             {model.Bash("true"), agent.StopTurns, "all of its 8 turns"},
 		"schema mismatch":   {model.Answer(`{"n":"one"}`), agent.StopMalformed, "did not fit the schema"},
 		"two fenced":        {model.Say(fenced + fenced), agent.StopMalformed, "prose"},
 		"429":               {model.RateLimit(2 * time.Minute), agent.StopThrottled, "HTTP 429"},

@@ -19,14 +19,6 @@ import (
 
 func TestCodexOutcomes(t *testing.T) {
 	t.Parallel()
-	t.Run("turns", func(t *testing.T) {
-		r := withCodex(t, model.Steps(model.Bash("echo more >> work.txt")), setup{})
-		r.task.Settings.MaxTurns = 2
-		result, _ := r.fail(agent.StopTurns, "all of its 2 turns")
-		if r.wantCost(result, 2*replyUSD); r.file("work.txt") != "more\nmore\n" {
-			t.Errorf("it left %q", r.file("work.txt"))
-		}
-	})
 	t.Run("overload in the stream", func(t *testing.T) {
 		withCodex(t, model.Steps(model.Reply{Break: model.Overload}), setup{}).fail(agent.StopThrottled, "overloaded")
 	})

@@ -264,6 +264,7 @@ func TestContract(t *testing.T) {
 		"runs without the sandbox":  runsUnconfined,
 		"reads only":                readsOnly,
 		"refuses prose":             refusesProse,
+		"stops after its turns":     stopsAfterTurns,
 		"keeps an answer that cost": keepsDearAnswer,
 		"leaves no process":         leavesNoProcess,
 		"runs in parallel":          runsInParallel,
@@ -347,6 +348,15 @@ func isCutOff(t *testing.T, with maker) {
 	r.wantCost(result, 3*replyUSD)
 	if n := len(r.model.Requests()); n != 3 || r.file("work.txt") != "more\nmore\nmore\n" {
 		t.Errorf("%d requests left %q", n, r.file("work.txt"))
+	}
+}
+
+func stopsAfterTurns(t *testing.T, with maker) {
+	r := with(t, model.Steps(model.Bash("echo more >> work.txt")), setup{})
+	r.task.Settings.MaxTurns = 2
+	result, _ := r.fail(agent.StopTurns, "all of its 2 turns")
+	if r.wantCost(result, 2*replyUSD); r.file("work.txt") != "more\nmore\n" {
+		t.Errorf("it left %q", r.file("work.txt"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +82,24 @@ func (r Runner) Run(ctx context.Context, task Task, program Program, report *Rep
 		Result: Result{CostUSD: call.CostUSD(), RefusedHosts: exit.RefusedHosts},
 		Code:   exit.Code, ModelFailure: ModelError(call.Failure()),
 	}, err
+}
+
+// maxEvent bounds one line of output. A longer one is dropped as unreadable.
+const maxEvent = 16 << 20
+
+// Follow is Run for a vendor's program, which prints an event on each line.
+// It logs standard error, and returns it to explain a failure.
+func (r Runner) Follow(ctx context.Context, task Task, v Vendor, program Program, report *Reporter, each func(event []byte)) (Ending, *Stderr, error) {
+	stdout := &Lines{Max: maxEvent, Each: each}
+	stderr := NewStderr(func(line string) { report.Logf("%s", line) })
+	program.Stdout, program.Stderr = stdout, stderr
+	end, err := r.Run(ctx, task, program, report)
+	stdout.Flush()
+	stderr.Flush()
+	if errors.Is(err, exec.ErrNotFound) {
+		err = v.NotFound(program.Argv[0])
+	}
+	return end, stderr, err
 }
 
 // ModelError puts an error from the proxy in this package's terms.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -60,17 +59,13 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	if ownLogin {
 		events.price, events.giveUp = e.runner.Proxy.CostUSD, stop
 	}
-	stdout := &agent.Lines{Max: maxEvent, Each: events.take}
-	stderr := agent.NewStderr(func(line string) { report.Logf("%s", line) })
 	if !task.Edit {
 		// A subscription would ask for the dearer one-hour cache, which only a long test run needs.
 		cmd.Env = append(cmd.Env, "FORCE_PROMPT_CACHING_5M=1")
 	}
 	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, args), append(cmd.Read, system)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(inert(task.Prompt)), stdout, stderr
-	end, err := e.runner.Run(running, task, agent.Program{Command: cmd, Provider: provider}, report)
-	stdout.Flush()
-	stderr.Flush()
+	cmd.Stdin = strings.NewReader(inert(task.Prompt))
+	end, stderr, err := e.runner.Follow(running, task, vendor, agent.Program{Command: cmd, Provider: provider}, report, events.take)
 
 	result := end.Result
 	if ownLogin {
@@ -81,8 +76,6 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		return result, ctx.Err()
 	case running.Err() != nil:
 		return result, context.Cause(running)
-	case errors.Is(err, exec.ErrNotFound):
-		return result, vendor.NotFound(cmd.Argv[0])
 	case err != nil:
 		return result, err
 	case events.result == nil:

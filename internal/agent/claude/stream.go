@@ -11,9 +11,6 @@ import (
 	"github.com/andon/andon/internal/proxy"
 )
 
-// maxEvent bounds one line of output. A longer one is dropped as unreadable.
-const maxEvent = 16 << 20
-
 // event is one line of --output-format=stream-json. Its type decides which
 // fields are set.
 type event struct {

@@ -39,7 +39,7 @@ func FuzzStream(f *testing.F) {
 		}}
 		s := newStream(agent.NewReporter(task), task)
 		s.price = new(proxy.Proxy).CostUSD
-		lines := &agent.Lines{Max: maxEvent, Each: s.take}
+		lines := &agent.Lines{Max: 1 << 20, Each: s.take}
 		_, _ = lines.Write([]byte(output))
 		lines.Flush()
 		if strings.Contains(log.String(), "\x1b") || s.costUSD() < 0 {

@@ -4,10 +4,8 @@ package codex
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -73,19 +71,13 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		cmd.Offline, task.Place.Cache = true, ""
 	}
 	events := newStream(report, task)
-	stdout := &agent.Lines{Max: maxEvent, Each: events.take}
-	stderr := agent.NewStderr(func(line string) { report.Logf("%s", line) })
 	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, arguments(task, system, schema, confined)), append(cmd.Read, system, schema)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(task.Prompt), stdout, stderr
+	cmd.Stdin = strings.NewReader(task.Prompt)
 	report.Logf("Codex, model %s", task.Settings.Model)
-	end, err := e.runner.Run(ctx, task, agent.Program{Command: cmd, Provider: provider, Turns: task.Settings.MaxTurns}, report)
-	stdout.Flush()
-	stderr.Flush()
+	end, stderr, err := e.runner.Follow(ctx, task, vendor, agent.Program{Command: cmd, Provider: provider, Turns: task.Settings.MaxTurns}, report, events.take)
 
 	result := end.Result
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return result, vendor.NotFound(cmd.Argv[0])
 	case err != nil:
 		return result, err
 	case events.completed:

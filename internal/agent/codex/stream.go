@@ -9,9 +9,6 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// maxEvent bounds one line of output. A longer one is dropped as unreadable.
-const maxEvent = 16 << 20
-
 // event is one line of `codex exec --json`. Its type decides which fields are set.
 type event struct {
 	Type    string `json:"type"`

@@ -90,7 +90,7 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		report.Doing(line)
 		report.Logf("%s", line)
 	})
-	program := agent.Program{Command: sandbox.Command{Argv: argv, Stdin: &stdin, Stdout: stdout, Stderr: stderr}, Provider: provider}
+	program := agent.Program{Command: sandbox.Command{Argv: argv, Stdin: &stdin, Stdout: stdout, Stderr: stderr}, Provider: provider, Turns: task.Settings.MaxTurns}
 	if provider.Name == config.ProviderAnthropic {
 		// Every SDK reads this one, whatever kind the real credential is.
 		program.KeyVariable = proxy.VarAPIKey
