@@ -103,7 +103,11 @@ func allowedInMessages(parent, kind string) bool {
 func readMessage(data []byte) reading {
 	type message struct {
 		Model string `json:"model"`
-		Usage *Usage `json:"usage"`
+		Usage *struct {
+			Usage
+			Geography string    `json:"inference_geo"`
+			Attempts  []attempt `json:"iterations"`
+		} `json:"usage"`
 	}
 	var e struct {
 		message
@@ -120,8 +124,11 @@ func readMessage(data []byte) reading {
 		return reading{}
 	}
 	r := reading{
-		model: cmp.Or(e.Message.Model, e.Model), usage: cmp.Or(e.Usage, e.Message.Usage), final: e.Usage != nil,
+		model: cmp.Or(e.Message.Model, e.Model), final: e.Usage != nil,
 		outputBytes: len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.JSON),
+	}
+	if u := cmp.Or(e.Usage, e.Message.Usage); u != nil {
+		r.usage, r.attempts, r.regional = &u.Usage, u.Attempts, u.Geography == "us"
 	}
 	if e.Type == "error" {
 		r.failure = &e.Error

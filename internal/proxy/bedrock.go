@@ -84,16 +84,16 @@ func signV4(account aws.CredentialsProvider, region string) func(*http.Request, 
 // bedrockRoute serves Anthropic's models and inference profiles. Other vendors'
 // replies could not be metered.
 func bedrockRoute(base *url.URL) func(*url.URL) (route, bool) {
-	pattern := regexp.MustCompile(`^/model/((?:arn:[\w:-]+/)?[\w-]*\.?anthropic\.[\w.:-]+|arn:[\w:-]+:(?:application-inference-profile|provisioned-model)/\w+)/(invoke|invoke-with-response-stream|count-tokens)$`)
+	pattern := regexp.MustCompile(`^/model/((?:arn:[\w:-]+/)?(?:([\w-]+)\.)?anthropic\.[\w.:-]+|arn:[\w:-]+:(?:application-inference-profile|provisioned-model)/\w+)/(invoke|invoke-with-response-stream|count-tokens)$`)
 	return func(asked *url.URL) (route, bool) {
 		match := pattern.FindStringSubmatch(asked.Path)
 		if match == nil {
 			return route{}, false
 		}
-		model, action := match[1], match[2]
+		model, geography, action := match[1], match[2], match[3]
 		return route{
 			url: base.JoinPath("model", url.PathEscape(model), action), model: model,
-			billed: action != "count-tokens", regional: !strings.Contains(model, "global.anthropic."),
+			billed: action != "count-tokens", regional: geography != "global", geography: geography,
 		}, true
 	}
 }

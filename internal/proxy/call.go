@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -45,6 +46,7 @@ type Call struct {
 	mu      sync.Mutex
 	spent   float64
 	turns   int
+	first   *route
 	failure error
 }
 
@@ -97,9 +99,11 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "only requests for a reply or a count of tokens are served")
 		return
 	}
+	e := &exchange{call: c, route: to}
 	select {
 	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
+		// Hanging up does not free the slot while the provider still works.
+		defer func() { go func() { e.upstream.Wait(); <-c.slots }() }()
 	case <-r.Context().Done():
 		return
 	}
@@ -110,6 +114,9 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	model, err := screen(body, c.provider.api)
+	if e.model = cmp.Or(e.model, model); err == nil && e.billed {
+		err = c.allowModel(e.route)
+	}
 	if err != nil {
 		c.note(fmt.Errorf("the model proxy refused a request: %w", err))
 		refuse(w, http.StatusBadRequest, err.Error())
@@ -120,8 +127,30 @@ func (c *Call) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer c.busy.Done()
-	to.model = cmp.Or(to.model, model)
-	(&exchange{call: c, route: to, body: body}).serve(w, r)
+	if e.body = body; c.provider.api.amend != nil {
+		e.body = c.provider.api.amend(body)
+	}
+	e.serve(w, r)
+}
+
+// allowModel trusts the first request, which is made before the agent has run
+// any command. A command could choose a model that is dearer than the guess for
+// an unknown one, or that runs in another part of the world.
+func (c *Call) allowModel(to route) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.first = cmp.Or(c.first, &to)
+	switch {
+	case to.model == c.first.model, slices.ContainsFunc(c.provider.settings, func(setting string) bool {
+		return strings.HasPrefix(setting, aliasPrefix) && strings.HasSuffix(setting, "="+to.model)
+	}):
+		return nil
+	case to.geography != c.first.geography:
+		return fmt.Errorf("model %.100q would run in other regions than %.100q, which the call began with", to.model, c.first.model)
+	case !priced(c.provider.proxy.prices, to.model):
+		return fmt.Errorf("model %.100q is not the one that the call began with, and has no known price; add it to `prices`", to.model)
+	}
+	return nil
 }
 
 func (c *Call) admits(h http.Header) bool {

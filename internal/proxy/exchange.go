@@ -12,6 +12,7 @@ import (
 	"net/http/httptrace"
 	"net/http/httputil"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -24,17 +25,19 @@ const (
 	patience   = time.Minute
 )
 
+// lingering is how long a reply is still read after the agent has hung up.
+const lingering = 10 * time.Minute
+
 // exchange is one screened request on its way to the provider and back.
 type exchange struct {
 	route
 	call *Call
 	body []byte
+	// upstream is the provider's side, which may outlast the agent's.
+	upstream sync.WaitGroup
 }
 
 func (e *exchange) serve(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(e.call.ctx, cancel)()
 	// An agent that has stopped reading must not hold up Close.
 	defer context.AfterFunc(e.call.ctx, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Second)) })()
 
@@ -50,7 +53,7 @@ func (e *exchange) serve(w http.ResponseWriter, r *http.Request) {
 			}
 			writeError(w, http.StatusBadGateway, apiError{Type: "api_error", Message: "the provider could not be reached"})
 		},
-	}).ServeHTTP(w, r.WithContext(ctx))
+	}).ServeHTTP(w, r)
 }
 
 // rewrite builds the outgoing request afresh, so that nothing the agent sent
@@ -71,8 +74,43 @@ func (e *exchange) rewrite(pr *httputil.ProxyRequest) {
 	}
 }
 
-// RoundTrip sends the request until it has a reply worth passing on.
+// RoundTrip reads a reply to its end even if the agent hangs up. The provider
+// bills for thinking that no event shows, and tells how much only at the end.
 func (e *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
+	agent := req.Context()
+	replied, failed := make(chan *http.Response, 1), make(chan error, 1)
+	toAgent, fromProvider := io.Pipe()
+	context.AfterFunc(agent, func() { toAgent.Close() })
+	ctx, cancel := context.WithCancel(e.call.ctx)
+	req = req.Clone(ctx)
+	e.call.busy.Add(1)
+	e.upstream.Go(func() {
+		defer e.call.busy.Done()
+		defer cancel()
+		defer context.AfterFunc(agent, func() { time.AfterFunc(lingering, cancel) })()
+		resp, err := e.ask(agent, req)
+		if err != nil {
+			failed <- err
+			return
+		}
+		defer resp.Body.Close()
+		replied <- &http.Response{StatusCode: resp.StatusCode, Header: resp.Header, ContentLength: resp.ContentLength, Body: toAgent}
+		_, err = io.Copy(fromProvider, resp.Body)
+		fromProvider.CloseWithError(err)
+		_, _ = io.Copy(io.Discard, resp.Body)
+	})
+	select {
+	case resp := <-replied:
+		return resp, nil
+	case err := <-failed:
+		return nil, err
+	case <-agent.Done():
+		return nil, agent.Err()
+	}
+}
+
+// ask sends the request until it has a reply worth passing on, or the agent has left.
+func (e *exchange) ask(agent context.Context, req *http.Request) (*http.Response, error) {
 	var waited time.Duration
 	for try := 0; ; try++ {
 		resp, err := e.send(req)
@@ -103,6 +141,8 @@ func (e *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 		case <-time.After(wait + rand.N(wait/8+1)):
 		case <-req.Context().Done():
 			return nil, req.Context().Err()
+		case <-agent.Done():
+			return nil, agent.Err()
 		}
 		// Another request may have spent the budget in the meantime.
 		if err := e.call.begin(); err != nil {
@@ -157,8 +197,10 @@ func (e *exchange) meter() *meter {
 	return &meter{
 		requestBytes: len(e.body),
 		read:         provider.api.read,
-		price:        func(answered string) rate { return rateFor(provider.proxy.prices, answered, e.model, e.regional) },
-		charge:       e.call.charge,
+		price: func(answered string, regional bool) rate {
+			return rateFor(provider.proxy.prices, answered, e.model, regional || e.regional)
+		},
+		charge: e.call.charge,
 		fail: func(cause apiError) {
 			_, err := provider.streamFault(cause, e.model).explain(provider)
 			e.call.note(err)

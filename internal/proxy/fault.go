@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,10 +39,9 @@ const StatusOverloaded = 529
 
 const (
 	// A caller told to wait less than leastWait would only spin; unknownWait
-	// serves when the provider names no time; no quota outlasts mostWait.
+	// serves when the provider names no time.
 	leastWait   = time.Minute
 	unknownWait = 5 * time.Minute
-	mostWait    = 32 * 24 * time.Hour
 
 	maxErrorBody = 64 << 10
 )
@@ -188,45 +186,4 @@ func (f fault) explain(p *Provider) (fatal bool, err error) {
 		return false, fmt.Errorf("the model provider does not know model %q (%s); correct agent.model, or %s if it is set", f.model, said, p.URLVariable)
 	}
 	return false, fmt.Errorf("the model provider failed the request (%s)", said)
-}
-
-// resetIn is how long until the limit that a reply reports is lifted.
-func resetIn(h http.Header, message string) (time.Duration, bool) {
-	// Times are on the provider's clock, which need not be ours.
-	now, err := http.ParseTime(h.Get("Date"))
-	if err != nil {
-		now = time.Now()
-	}
-	until := func(t time.Time) (time.Duration, bool) { return min(max(t.Sub(now), 0), mostWait), true }
-
-	// Every reply to a subscriber carries this time, so it counts only on a rejection.
-	if unix, err := strconv.ParseInt(h.Get("Anthropic-Ratelimit-Unified-Reset"), 10, 64); err == nil && h.Get("Anthropic-Ratelimit-Unified-Status") == "rejected" {
-		return until(time.Unix(unix, 0))
-	}
-	if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, mostWait.Seconds()) * float64(time.Second)), true
-	}
-	if t, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return until(t)
-	}
-	var latest time.Time
-	for _, limit := range []string{"Requests", "Tokens", "Input-Tokens", "Output-Tokens"} {
-		t, err := time.Parse(time.RFC3339, h.Get("Anthropic-Ratelimit-"+limit+"-Reset"))
-		if err == nil && h.Get("Anthropic-Ratelimit-"+limit+"-Remaining") == "0" && t.After(latest) {
-			latest = t
-		}
-	}
-	for _, limit := range []string{"Requests", "Tokens"} {
-		wait, err := time.ParseDuration(h.Get("X-Ratelimit-Reset-" + limit))
-		if err == nil && h.Get("X-Ratelimit-Remaining-"+limit) == "0" && now.Add(wait).After(latest) {
-			latest = now.Add(wait)
-		}
-	}
-	if !latest.IsZero() {
-		return until(latest)
-	}
-	if t, err := time.Parse("2006-01-02 at 15:04 UTC", regexp.MustCompile(`\d{4}-\d\d-\d\d at \d\d:\d\d UTC`).FindString(message)); err == nil {
-		return until(t)
-	}
-	return 0, false
 }

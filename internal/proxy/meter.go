@@ -50,6 +50,16 @@ type reading struct {
 	final       bool
 	outputBytes int
 	failure     *apiError
+	// attempts lists each run of a model, when the provider has compacted the
+	// prompt or fallen back to another model. usage leaves those out.
+	attempts []attempt
+	// An account's own settings can make a reply regional, or fast at twice the price.
+	regional, fast bool
+}
+
+type attempt struct {
+	Usage
+	Model string `json:"model"`
 }
 
 // framing is how a reply is divided into events.
@@ -67,7 +77,7 @@ const (
 type meter struct {
 	requestBytes int
 	read         func(event []byte) reading
-	price        func(model string) rate
+	price        func(model string, regional bool) rate
 	charge       func(usd float64)
 	fail         func(apiError)
 
@@ -75,9 +85,11 @@ type meter struct {
 	framing framing
 	held    []byte
 
-	model       string
-	usage       Usage
-	outputBytes int
+	model          string
+	usage          Usage
+	outputBytes    int
+	attempts       []attempt
+	regional, fast bool
 	// final is set once the provider has given its closing count.
 	final, finished bool
 	charged         float64
@@ -158,6 +170,10 @@ func (m *meter) flush() {
 func (m *meter) record(r reading) {
 	m.outputBytes += r.outputBytes
 	m.model = cmp.Or(m.model, r.model)
+	m.regional, m.fast = m.regional || r.regional, m.fast || r.fast
+	if len(r.attempts) > 0 {
+		m.attempts = r.attempts
+	}
 	if r.failure != nil {
 		m.fail(*r.failure)
 	}
@@ -185,7 +201,16 @@ func (m *meter) finish() {
 }
 
 func (m *meter) bill() {
-	if cost := m.price(m.model).cost(m.usage); cost > m.charged {
+	var cost float64
+	for _, a := range m.attempts {
+		var used Usage
+		used.raise(a.Usage)
+		cost += m.price(cmp.Or(a.Model, m.model), m.regional).cost(used)
+	}
+	if cost = max(cost, m.price(m.model, m.regional).cost(m.usage)); m.fast {
+		cost *= 2
+	}
+	if cost > m.charged {
 		m.charge(cost - m.charged)
 		m.charged = cost
 	}

@@ -15,7 +15,7 @@ func (p *Provider) openAI(env environment) error {
 	p.URLVariable, p.KeyVariable, p.api, p.credential = "OPENAI_BASE_URL", VarOpenAIKey, responsesAPI(), bearerKey(env, VarOpenAIKey)
 	base, err := env.url(p.URLVariable, "https://api.openai.com/v1")
 	p.route = func(asked *url.URL) (route, bool) {
-		return route{url: base.JoinPath("responses"), billed: true}, asked.Path == "/responses"
+		return route{url: base.JoinPath("responses"), billed: true, regional: strings.HasSuffix(base.Hostname(), ".api.openai.com")}, asked.Path == "/responses"
 	}
 	return err
 }
@@ -31,8 +31,21 @@ func responsesAPI() *api {
 		// These would use what the account has stored, or run on unmetered.
 		refused:    []string{"file_url", "file_id", "prompt", "conversation", "previous_response_id", "background", "container"},
 		allowsType: allowedInResponses,
+		amend:      unstored,
 		read:       readResponse,
 	}
+}
+
+// unstored keeps the project's code out of the account's stored responses,
+// where OpenAI puts it unless it is told not to.
+func unstored(body []byte) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil || string(fields["store"]) == "false" {
+		return body
+	}
+	fields["store"] = json.RawMessage("false")
+	body, _ = json.Marshal(fields) // it was JSON a moment ago
+	return body
 }
 
 func allowedInResponses(parent, kind string) bool {
@@ -46,6 +59,7 @@ func allowedInResponses(parent, kind string) bool {
 func readResponse(data []byte) reading {
 	type response struct {
 		Model string    `json:"model"`
+		Tier  string    `json:"service_tier"`
 		Error *apiError `json:"error"`
 		Usage *struct {
 			Input   float64 `json:"input_tokens"`
@@ -66,6 +80,7 @@ func readResponse(data []byte) reading {
 		return reading{}
 	}
 	r := reading{model: cmp.Or(e.Response.Model, e.Model), failure: cmp.Or(e.Response.Error, e.Error), final: true}
+	r.fast = slices.Contains([]string{"priority", "fast"}, cmp.Or(e.Response.Tier, e.Tier))
 	if strings.HasSuffix(e.Type, ".delta") {
 		r.outputBytes = len(e.Delta)
 	}

@@ -34,6 +34,7 @@ func refusedRequests() []string {
 		`{"Container":"id"}`,
 		`{"model":"claude-haiku-5-5","Model":"claude-fable-5"}`,
 		`{"speed":"fast"}`,
+		`{"inference_geo":"global"}`,
 		inMessage(`{"type":"image","source":{"type":"url","url":"https://example.invalid"}}`),
 		inMessage(`{"type":"image","source":{"url":"https://example.invalid"}}`),
 		inMessage(`{"type":"document","Source":{"type":"file","file_id":"f"}}`),
@@ -97,7 +98,7 @@ func TestVendorsAddresses(t *testing.T) {
 	}
 	p, err := FromEnv([]string{
 		"AWS_BEARER_TOKEN_BEDROCK=k", "AWS_DEFAULT_REGION=eu-west-1", "ANTHROPIC_FOUNDRY_API_KEY=k", "ANTHROPIC_FOUNDRY_RESOURCE=acme",
-		"GOOGLE_APPLICATION_CREDENTIALS=" + key, "ANTHROPIC_VERTEX_PROJECT_ID=p", "CLOUD_ML_REGION=global", "VERTEX_REGION_A=europe-west1", "VERTEX_REGION_B=eu",
+		"GOOGLE_APPLICATION_CREDENTIALS=" + key, "ANTHROPIC_VERTEX_PROJECT_ID=p", "VERTEX_REGION_A=europe-west1", "VERTEX_REGION_B=eu",
 	}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -122,6 +123,16 @@ func TestVendorsAddresses(t *testing.T) {
 		asked, _ := url.Parse(tt.path)
 		if to, known := provider.route(asked); !known || to.url.String() != tt.base+tt.path {
 			t.Errorf("%s goes to %v", tt.path, to.url)
+		}
+	}
+}
+
+func TestOpenAIsRegionalAddressesCostMore(t *testing.T) {
+	for base, want := range map[string]bool{"": false, "https://eu.api.openai.com/v1": true} {
+		p, _ := FromEnv([]string{"OPENAI_BASE_URL=" + base}, nil)
+		provider, _ := p.Provider("openai")
+		if to, _ := provider.route(&url.URL{Path: "/responses"}); to.regional != want {
+			t.Errorf("%q: regional is %t", base, to.regional)
 		}
 	}
 }
@@ -163,7 +174,7 @@ func FuzzMeter(f *testing.F) {
 		bill := func(body io.Reader) (total float64) {
 			m := &meter{
 				body: io.NopCloser(body), framing: framing(kind % 4), read: []func([]byte) reading{readMessage, readResponse}[kind/4%2], requestBytes: 300, fail: func(apiError) {},
-				price:  func(model string) rate { return rateFor(nil, model, "", false) },
+				price:  func(model string, regional bool) rate { return rateFor(nil, model, "", regional) },
 				charge: func(usd float64) { total += usd },
 			}
 			if passed, _ := io.ReadAll(m); !bytes.Equal(passed, reply) {

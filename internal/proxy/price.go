@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,7 +16,7 @@ type rate struct {
 	// A prompt of more than longAbove tokens makes all of the input and of the
 	// output that many times dearer.
 	longAbove, longInput, longOutput float64
-	// premium is the share that a cloud adds for keeping to one region.
+	// premium is the share that a provider adds for keeping to one region.
 	premium float64
 }
 
@@ -93,6 +94,14 @@ func rateFor(configured map[string]config.Price, answered, asked string, regiona
 		}
 	}
 	return rate{}
+}
+
+func priced(configured map[string]config.Price, model string) bool {
+	return slices.ContainsFunc([]string{model, plainName(model)}, func(name string) bool {
+		_, set := configured[name]
+		_, known := listed(name)
+		return set || known
+	})
 }
 
 var decoration = sync.OnceValue(func() *regexp.Regexp {

@@ -43,7 +43,9 @@ type api struct {
 	// allowsType lists what is safe where it can, so that a provider-side tool
 	// invented next year is refused too.
 	allowsType func(parent, kind string) bool
-	read       func(event []byte) reading
+	// amend, if set, changes a request that has been screened.
+	amend func(body []byte) []byte
+	read  func(event []byte) reading
 }
 
 // route is where one request goes.
@@ -53,8 +55,10 @@ type route struct {
 	// billed is false for counting tokens, which is free and which an agent can
 	// do without, so its failures end nothing.
 	billed bool
-	// regional is a cloud's endpoint that is not its global one.
+	// regional is an endpoint that is not the provider's global one.
 	regional bool
+	// geography is where Bedrock may run the model, such as eu or global.
+	geography string
 }
 
 type credential struct {

@@ -167,7 +167,7 @@ func TestProvidersPrices(t *testing.T) {
 
 func TestProvidersStreamCutShort(t *testing.T) {
 	// Bedrock tells the input at the start, and OpenAI tells nothing until the end.
-	for login, input := range map[model.Login]float64{model.AWSKeys: 1000, model.OpenAI: float64(len(`{"model":"gpt-6.1-sol","stream":true}`) / 3)} {
+	for login, input := range map[model.Login]float64{model.AWSKeys: 1000, model.OpenAI: float64(len(`{"model":"gpt-6.1-sol","store":false,"stream":true}`) / 3)} {
 		r := loggedIn(t, login, model.Steps(model.Reply{Text: strings.Repeat("x", 3000), Break: model.Drop}), nil)
 		r.hello(usual(login))
 		r.wantCost(input*2e-6 + 0.01)

@@ -67,6 +67,8 @@ func (s *screener) value(parent, key string, depth int) error {
 		s.model = text
 	case key == "speed" && text != "standard", key == "service_tier" && !slices.Contains([]string{"auto", "default", "flex", "standard_only"}, text):
 		return fmt.Errorf("%s %.40q is not allowed, because it has no known price", key, text)
+	case key == "inference_geo":
+		return errors.New("inference_geo is not allowed, because the account's settings say where a model runs")
 	case key == "type" && !s.rules.allowsType(parent, fold(text)), key == "image_url" && !strings.HasPrefix(text, "data:"):
 		return fmt.Errorf("%s %.60q is not allowed: %s", key, text, noReach)
 	}

@@ -19,8 +19,8 @@ func (p *Provider) vertex(env environment) error {
 	if project == "" {
 		return errors.New("the vertex provider needs a project; set " + varVertexProject)
 	}
-	// Claude Code has the same default, and lets each model have a region of its own.
-	regions := append(env.matching("VERTEX_REGION_"), "CLOUD_ML_REGION="+cmp.Or(env["CLOUD_ML_REGION"], "us-east5"))
+	// Claude Code's own default, us-east5, lacks the newer models. Each model may have a region of its own.
+	regions := append(env.matching("VERTEX_REGION_"), "CLOUD_ML_REGION="+cmp.Or(env["CLOUD_ML_REGION"], "global"))
 	bases := map[string]*url.URL{}
 	for _, setting := range regions {
 		name, region, _ := strings.Cut(setting, "=")
