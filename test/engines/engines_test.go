@@ -98,7 +98,7 @@ var (
 )
 
 func TestCodexImplementsAndClaudeReviews(t *testing.T) {
-	m := newMachine(t, "agent: {model: claude-sonnet-5-5}\nstages: {triage: {provider: foundry}, implement: {engine: codex}}", map[string]model.Script{
+	m := newMachine(t, "stages: {triage: {provider: foundry}, implement: {engine: codex}}", map[string]model.Script{
 		"triage": ready, "implement": model.Steps(model.Write("greeting.txt", "hello\n"), authored), "review": approves,
 	}, model.AzureCLI, model.OpenAI, model.AWSKeys)
 	m.env = append(m.env, "CLAUDE_CODE_USE_BEDROCK=1")

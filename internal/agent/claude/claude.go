@@ -48,6 +48,7 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		return agent.Result{}, fmt.Errorf("write the system prompt: %w", err)
 	}
 	defer os.Remove(system)
+	task.Settings.Model = modelOn(provider, task.Settings.Model)
 	args, err := arguments(task, system, ownLogin)
 	if err != nil {
 		return agent.Result{}, err

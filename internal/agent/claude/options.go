@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/proxy"
 )
 
 func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, error) {
@@ -37,6 +40,19 @@ func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, err
 	// Otherwise the proxy holds the budget, at the configured prices.
 	add(ownLogin, "--max-budget-usd", strconv.FormatFloat(settings.BudgetUSD, 'f', -1, 64))
 	return args, nil
+}
+
+// modelOn gives an alias the meaning on a cloud that it has at Anthropic, unless
+// the environment gives it one. Claude Code would choose an older model there,
+// and for sonnet one that Anthropic has retired.
+func modelOn(provider *proxy.Provider, model string) string {
+	pinned := slices.ContainsFunc(provider.Env(), func(setting string) bool {
+		return strings.HasPrefix(setting, "ANTHROPIC_DEFAULT_"+strings.ToUpper(model)+"_MODEL=")
+	})
+	if pinned || provider.Name == config.ProviderAnthropic {
+		return model
+	}
+	return cmp.Or(map[string]string{"sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5"}[model], model)
 }
 
 // toolsFor lists the tools on offer, and those of them that need approving. Reading
