@@ -44,18 +44,22 @@ func ParseWithin(own, operator []Source) (Config, error) {
 
 	o.unless("prices", maps.Equal(wish.Prices, limit.Prices))
 	o.unless("lease", wish.Lease == limit.Lease)
-	c.Prices, c.Lease, c.Project.URL = limit.Prices, limit.Lease, wish.Project.URL
-	if o.unless("project.url", wish.Project.URL == "" || wish.Project.URL == limit.Project.URL) {
-		c.Project.URL = limit.Project.URL
+	o.unless("project.url", wish.Project.URL == "" || wish.Project.URL == limit.Project.URL)
+	// Andon adds options to the field, or makes it, in a project that is the operator's.
+	o.unless("project.field", wish.Project.Field == limit.Project.Field)
+	c.Prices, c.Lease, c.Project = limit.Prices, limit.Lease, limit.Project
+	if wish.Project.URL == "" {
+		c.Project.URL = ""
 	}
 
 	// Each stage is written out whole, so that none falls back on the repository's agent.
-	agent := func(stage Stage) Agent {
-		return c.AgentFor(stage).within(&o, wish.AgentFor(stage), limit.AgentFor(stage))
+	agent := func(stage Stage, operators Agent) Agent {
+		return c.AgentFor(stage).within(&o, wish.AgentFor(stage), limit.AgentFor(stage)).pinned(&o, wish.AgentFor(stage), operators.or(limit.Agent))
 	}
 	c.Agent, c.Stages = limit.Agent, Stages{
-		Triage: agent(StageTriage), Spec: agent(StageSpec), Plan: agent(StagePlan),
-		Implement: agent(StageImplement), Review: agent(StageReview), Learn: agent(StageLearn),
+		Triage: agent(StageTriage, limit.Stages.Triage), Spec: agent(StageSpec, limit.Stages.Spec),
+		Plan: agent(StagePlan, limit.Stages.Plan), Implement: agent(StageImplement, limit.Stages.Implement),
+		Review: agent(StageReview, limit.Stages.Review), Learn: agent(StageLearn, limit.Stages.Learn),
 	}
 	c.Overruled = o
 	return c, nil
@@ -71,6 +75,19 @@ func (a Agent) within(o *overruled, wish, limit Agent) Agent {
 		a.Model, a.Tools = limit.Model, limit.Tools
 	}
 	a.Engine, a.Command, a.Provider = limit.Engine, limit.Command, limit.Provider
+	return a
+}
+
+// pinned keeps what the operator has named, which a repository's stages.<name>
+// would otherwise outrank.
+func (a Agent) pinned(o *overruled, wish, named Agent) Agent {
+	o.unless("agent.model", named.Model == "" || wish.Model == named.Model)
+	o.unless("agent.effort", named.Effort == "" || wish.Effort == named.Effort)
+	o.unless("agent.tools", len(named.Tools) == 0 || slices.Equal(wish.Tools, named.Tools))
+	a.Model, a.Effort = cmp.Or(named.Model, a.Model), cmp.Or(named.Effort, a.Effort)
+	if len(named.Tools) > 0 {
+		a.Tools = named.Tools
+	}
 	return a
 }
 

@@ -34,6 +34,7 @@ func TestARepositoryCannotLoosenALimit(t *testing.T) {
 		"prices: {opus: {input: 0, output: 0}}":                          "prices",
 		"agent: {provider: bedrock, model: x}":                           "agent.provider",
 		"agent: {engine: codex}":                                         "agent.engine",
+		"project: {field: Priority}":                                     "project.field",
 		"lease: 99h":                                                     "lease",
 		"project: {url: 'https://example.test/orgs/a/projects/1'}":       "project.url",
 		"agent: {budget_usd: 99}":                                        "agent.budget_usd",
@@ -79,13 +80,29 @@ gates: {implementation: auto, plan: auto}
 	}
 }
 
+func TestAStageCannotOutrankTheOperatorsAgent(t *testing.T) {
+	c := within(t, "stages: {implement: {model: opus, effort: max, tools: [Bash]}}", "agent: {model: haiku, effort: low, tools: [Read, Edit]}")
+	implement := c.AgentFor(StageImplement)
+	got := []any{implement.Model, implement.Effort, implement.Tools, c.Overruled}
+	want := []any{"haiku", "low", []string{"Read", "Edit"}, []string{"agent.model", "agent.effort", "agent.tools"}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
 // A new key must be given to the operator in ParseWithin, or be found harmless and named here.
 func TestEveryKeyThatCouldReachTheHostHasAnOwner(t *testing.T) {
 	for kind, want := range map[reflect.Type][]string{
 		reflect.TypeFor[Agent]():   {"engine", "command", "provider", "model", "effort", "max_turns", "timeout", "budget_usd", "tools"},
 		reflect.TypeFor[Setup]():   {"commands", "env", "hosts"},
 		reflect.TypeFor[Sandbox](): {"enabled", "hosts", "ports", "read", "env"},
-		reflect.TypeFor[Budget]():  {"issue_usd", "day_usd", "open_prs"},
+		reflect.TypeFor[Project](): {"url", "field"},
+		reflect.TypeFor[Verify]():  {"commands", "attempts", "timeout"},
+		reflect.TypeFor[Config](): {
+			"base", "trigger", "routes", "gates", "agent", "stages", "context", "setup", "verify", "review", "protected", "budget",
+			"prices", "sandbox", "labels", "documents", "health", "learn", "evals", "red_base", "project", "paused", "lease",
+		},
+		reflect.TypeFor[Budget](): {"issue_usd", "day_usd", "open_prs"},
 	} {
 		for _, key := range Keys(kind) {
 			if !slices.Contains(want, key.Name) {
