@@ -131,7 +131,7 @@ func (t *trail) end(result Result, failure error) error {
 	if t.write(event); t.file != nil {
 		t.err = errors.Join(t.err, t.file.Close())
 	}
-	return errors.Join(t.err, pruneLogs(t.line.LogRoot(), time.Now().Add(-logsKeptFor), logsKeptBytes))
+	return errors.Join(t.err, t.line.trimLogs())
 }
 
 func (t *trail) write(event AuditEvent) {

@@ -20,6 +20,10 @@ const (
 // LogRoot is the folder that holds a folder of logs for each issue.
 func (l *Line) LogRoot() string { return filepath.Dir(stage.LogDir(l.Dir, 0)) }
 
+func (l *Line) trimLogs() error {
+	return pruneLogs(l.LogRoot(), time.Now().Add(-logsKeptFor), logsKeptBytes)
+}
+
 // pruneLogs keeps the newest logs that fit in room, and none from before oldest.
 func pruneLogs(root string, oldest time.Time, room int64) error {
 	type log struct {

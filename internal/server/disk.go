@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -17,8 +18,8 @@ const (
 	scratchPrefix = "andon-serve-"
 	// servedFile is touched hourly in the folder of a repository that is served.
 	servedFile = "served"
-	// unservedLife is how long such a folder is kept once no server touches it.
-	unservedLife = 7 * 24 * time.Hour
+	// unservedLife is how long such a folder is kept once nothing touches it. By then its logs have expired.
+	unservedLife = 30 * 24 * time.Hour
 )
 
 // Scratch makes a folder under parent for one server's checkouts, and removes
@@ -62,11 +63,18 @@ func markServed(dir string) error {
 }
 
 // RemoveUnserved removes those of the repositories' folders that a server once
-// used, and none has for a week.
+// used, and nothing has for a month.
 func RemoveUnserved(dirs []string) {
 	for _, dir := range dirs {
-		if info, err := os.Stat(filepath.Join(dir, servedFile)); err == nil && time.Since(info.ModTime()) > unservedLife {
+		// A command in a terminal shares the folder, and each of its runs changes an entry.
+		entries, _ := os.ReadDir(dir)
+		if _, err := os.Stat(filepath.Join(dir, servedFile)); err == nil && !slices.ContainsFunc(entries, usedLately) {
 			workspace.Remove(dir)
 		}
 	}
+}
+
+func usedLately(entry os.DirEntry) bool {
+	info, err := entry.Info()
+	return err != nil || time.Since(info.ModTime()) <= unservedLife
 }

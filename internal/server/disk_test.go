@@ -38,11 +38,17 @@ func TestOnlyALongUnservedFolderIsRemoved(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	owner := filepath.Join(home, ".cache", "andon", "github.com", "acme")
-	check(t, rig.WriteFiles(owner, map[string]string{"dropped/" + servedFile: "", "current/" + servedFile: "", "terminal/mirror.git/HEAD": ""}))
-	backdate(t, filepath.Join(owner, "dropped", servedFile), 8*day)
-	backdate(t, filepath.Join(owner, "terminal"), 99*day)
+	check(t, rig.WriteFiles(owner, map[string]string{
+		"dropped/" + servedFile: "", "current/" + servedFile: "", "terminal/mirror.git/HEAD": "",
+		"moved-to-terminal/" + servedFile: "", "moved-to-terminal/holders/one": "",
+	}))
+	for name, age := range map[string]time.Duration{
+		"dropped/" + servedFile: 31 * day, "current/" + servedFile: 8 * day, "terminal/mirror.git": 99 * day, "moved-to-terminal/" + servedFile: 99 * day,
+	} {
+		backdate(t, filepath.Join(owner, name), age)
+	}
 	RemoveUnserved(app.CachedDirs(app.Environ{"HOME=" + home}))
-	for name, want := range map[string]bool{"dropped": false, "current": true, "terminal": true} {
+	for name, want := range map[string]bool{"dropped": false, "current": true, "terminal": true, "moved-to-terminal": true} {
 		if exists(filepath.Join(owner, name)) != want {
 			t.Errorf("%s kept: %t", name, !want)
 		}
@@ -62,6 +68,7 @@ func TestOldCachesAndLogsAreRemoved(t *testing.T) {
 	}
 	for name, age := range ages {
 		check(t, rig.WriteFiles(a.Dir, map[string]string{name + "/file": ""}))
+		backdate(t, filepath.Join(a.Dir, name, "file"), age)
 		backdate(t, filepath.Join(a.Dir, name), age)
 	}
 	check(t, a.Tidy(t.Context(), func(issue int) bool { return issue <= 2 }))

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
-
-	"github.com/andon/andon/internal/workspace"
 )
 
 // How long an issue's files outlast the latest work on it.
@@ -14,15 +12,13 @@ const (
 	// strayCacheLife spares an issue that has only just been started.
 	strayCacheLife = time.Hour
 	cacheLife      = 3 * 24 * time.Hour
-	logLife        = 30 * 24 * time.Hour
 )
 
-// Prune removes from dir the caches and logs that nothing has used for long,
-// and the caches of issues that were finished elsewhere.
-func Prune(dir string, inHand func(issue int) bool) {
-	logs, _ := os.ReadDir(filepath.Dir(LogDir(dir, 0)))
+// PruneCaches removes from dir the caches that nothing has used for long, and
+// those of issues that were finished elsewhere.
+func PruneCaches(dir string, inHand func(issue int) bool) {
 	caches, _ := os.ReadDir(filepath.Dir(cacheDir(dir, 0)))
-	for _, entry := range append(logs, caches...) {
+	for _, entry := range caches {
 		issue, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
@@ -31,9 +27,6 @@ func Prune(dir string, inHand func(issue int) bool) {
 		idle := min(age(LogDir(dir, issue)), age(cacheDir(dir, issue)))
 		if idle > cacheLife || idle > strayCacheLife && !inHand(issue) {
 			DropCache(dir, issue)
-		}
-		if age(LogDir(dir, issue)) > logLife {
-			workspace.Remove(LogDir(dir, issue))
 		}
 	}
 }
