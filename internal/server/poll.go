@@ -72,8 +72,14 @@ func (r *repo) pollChecks(ctx context.Context, f forge.Poller) error {
 	for issue, head := range r.view.awaitingCI() {
 		last, known := r.poller.checks[head]
 		tag, err := f.ChecksTag(ctx, head, last)
-		if err != nil {
+		if _, limited := errors.AsType[*forge.LimitedError](err); limited || ctx.Err() != nil {
 			return err
+		}
+		// A failed poll would back off, and so slow everything else in the repository.
+		if err != nil {
+			if tag = last; !known {
+				r.log.Warn("CI cannot be polled, so its end is noticed late", "issue", issue, "error", r.redact(err))
+			}
 		}
 		if tags[head] = tag; !known || tag != last {
 			r.queue.notice(issue)

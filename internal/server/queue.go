@@ -18,8 +18,10 @@ const (
 )
 
 const (
-	// maxTickets bounds one repository's queue. A sweep finds what did not fit.
-	maxTickets = 1000
+	// maxReady bounds the looks that one repository has due. A sweep finds what did
+	// not fit. Items that wait for a worker or a time do not count: they could keep
+	// out the very merge that they wait for.
+	maxReady = 1000
 	// firstRetry doubles with each failure, up to lastRetry.
 	firstRetry = 2 * time.Second
 	lastRetry  = 5 * time.Minute
@@ -157,7 +159,7 @@ func (l *queueLine) forgive() {
 
 func (l *queueLine) withTicket(job int, change func(*ticket)) {
 	l.locked(func() {
-		if l.tickets[job] == nil && job > 0 && len(l.tickets) >= maxTickets {
+		if l.tickets[job] == nil && job > 0 && len(l.ready) >= maxReady {
 			job, change = sweepJob, func(t *ticket) { l.setAlarm(t, time.Now().Add(time.Minute)) }
 		}
 		if l.tickets[job] == nil {

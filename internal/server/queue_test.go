@@ -184,11 +184,11 @@ func TestAFloodIsBoundedAndLeftToASweep(t *testing.T) {
 			pause(u, time.Second)
 			return outcome{}
 		})
-		for job := range 3 * maxTickets {
+		for job := range 3 * maxReady {
 			l.deliver(job+1, forge.Event{})
 		}
 		l.locked(func() {
-			if len(l.tickets) > maxTickets+1 {
+			if len(l.tickets) > maxReady+maxLooksPerLine+1 {
 				t.Errorf("the queue holds %d tickets", len(l.tickets))
 			}
 		})
@@ -197,5 +197,49 @@ func TestAFloodIsBoundedAndLeftToASweep(t *testing.T) {
 		if len(f.record) != 1 {
 			t.Errorf("the sweeps were %v", f.record)
 		}
+	})
+}
+
+func TestALongWaitingListKeepsOutNoLook(t *testing.T) {
+	onFloor(t, func(f *floor) {
+		const merge = 2 * maxReady
+		l := f.line(func(u *turn) outcome {
+			if u.job == merge {
+				f.note("merged")
+				return outcome{}
+			}
+			return outcome{next: time.Now().Add(day)}
+		})
+		for job := range maxReady {
+			l.notice(job + 1)
+		}
+		synctest.Wait()
+		l.deliver(merge, forge.Event{})
+		f.after(time.Second, "merged@0s")
+	})
+}
+
+func TestARepositoryWithEveryWorkerPassesOneOnAfterAStep(t *testing.T) {
+	onFloor(t, func(f *floor) {
+		f.workers = 2
+		left := []int{1: 3, 2: 1, 3: 1}
+		busy := f.line(func(u *turn) outcome {
+			for ; left[u.job] > 0; left[u.job]-- {
+				if !u.admit() {
+					return outcome{needsWorker: true}
+				}
+				u.stepBegan()
+				f.note("busy", u.job)
+				pause(u, map[bool]time.Duration{true: time.Hour, false: time.Minute}[u.job == 2])
+				u.stepEnded()
+			}
+			return outcome{}
+		})
+		for job := range 3 {
+			busy.notice(job + 1)
+			synctest.Wait()
+		}
+		f.line(f.agent("quiet")).notice(1)
+		f.after(2*time.Hour, "busy1@0s", "busy2@0s", "quiet1@1m0s", "busy1@2m0s", "busy1@3m0s", "busy3@4m0s")
 	})
 }

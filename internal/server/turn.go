@@ -30,6 +30,8 @@ const (
 	maxLooksPerLine = 4
 	// maxAside is longer than the first fetch of a very large repository.
 	maxAside = 30 * time.Minute
+	// firstPlace is ahead of any that the queue's clock gives out.
+	firstPlace = -1
 )
 
 var (
@@ -56,7 +58,7 @@ type turn struct {
 // dispatch fills the free seats, each from the repository that has the fewest.
 func (q *queue) dispatch() {
 	for q.working < q.workers {
-		l := q.fairest(worker, func(l *queueLine) bool { return len(l.waiting) > 0 && l.seated[aside] == 0 })
+		l := q.fairest(worker, wantsWorker)
 		if l == nil {
 			break
 		}
@@ -72,6 +74,8 @@ func (q *queue) dispatch() {
 		l.start(l.ready[0], look)
 	}
 }
+
+func wantsWorker(l *queueLine) bool { return len(l.waiting) > 0 && l.seated[aside] == 0 }
 
 func (q *queue) fairest(s seat, wants func(*queueLine) bool) (best *queueLine) {
 	for _, l := range q.lines {
@@ -155,9 +159,18 @@ func (u *turn) stopTimer() {
 	}
 }
 
-// admit takes a worker, if the turn has one or one is free.
+// admit takes a worker, if the turn has one or one is free. But a repository
+// that has more than its share passes one on, and the item is then its next.
 func (u *turn) admit() (admitted bool) {
-	u.line.locked(func() { admitted = u.takeWorker() })
+	l := u.line
+	l.locked(func() {
+		if next := l.fairest(worker, wantsWorker); u.seat == worker && next != nil && next.seated[worker] < l.seated[worker]-1 {
+			u.ticket.place = firstPlace
+			u.sit(look)
+			return
+		}
+		admitted = u.takeWorker()
+	})
 	return admitted
 }
 
