@@ -162,10 +162,10 @@ func TestWhatIsStuck(t *testing.T) {
 	report := Measure(nil, []render.Status{
 		status(1, flow.ReviewApproved, flow.Person, 47*time.Hour), status(2, flow.ReviewApproved, flow.CI, 49*time.Hour),
 		status(3, flow.AwaitingInfo, flow.Person, time.Hour), status(4, flow.FailedIn(config.StageVerify), flow.Person, 3*day),
-		running, others, {Issue: 7, State: flow.NeedsHuman, WaitsOn: flow.Person},
+		running, others, {Issue: 7, State: flow.NeedsHuman, WaitsOn: flow.Person}, {Issue: 8, State: flow.Implementing, WaitsOn: flow.Andon},
 	}, config.Default(), now, week)
 	equal(t, "states", report.States, []StateCount{
-		{flow.AwaitingInfo, 1}, {flow.Implementing, 1}, {flow.ReviewApproved, 2}, {flow.ReviewStuck, 1}, {flow.NeedsHuman, 1}, {"failed:verify", 1},
+		{flow.AwaitingInfo, 1}, {flow.Implementing, 2}, {flow.ReviewApproved, 2}, {flow.ReviewStuck, 1}, {flow.NeedsHuman, 1}, {"failed:verify", 1},
 	})
 	equal(t, "stuck", report.stuckTable(strings.TrimSpace).rows, [][]string{
 		{"#7", "needs-human", "no data", "a maintainer", "", ""},

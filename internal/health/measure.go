@@ -69,7 +69,7 @@ func findStuck(inHand []render.Status, cfg config.Config, now time.Time) []Stuck
 				stuck.StartedBy = start.By
 			}
 		}
-		if status.State.Halted() || now.Sub(stuck.Since) >= stuckAfter {
+		if status.State.Halted() || !stuck.Since.IsZero() && now.Sub(stuck.Since) >= stuckAfter {
 			all = append(all, stuck)
 		}
 	}
