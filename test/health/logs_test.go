@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/internal/line"
 	"github.com/andon/andon/test/hub"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 func (r *repo) events(args ...string) []line.AuditEvent {
@@ -54,7 +55,7 @@ func TestAWorkflowsLogsCanBeDownloaded(t *testing.T) {
 	r := start(t)
 	r.willAsk()
 	r.open("Add a feature")
-	runner := rig.Runner{Site: r.site, Program: program("andon"), Env: append(r.env, "INPUT_CONFIG=sandbox: {enabled: false}")}
+	runner := rig.Runner{Site: r.site, Program: tools.Andon(r), Env: append(r.env, "INPUT_CONFIG=sandbox: {enabled: false}")}
 	job, err := runner.Job(r.site.Events()[0])
 	r.ok(err)
 	// The runner's own disk is cleared when the job ends.

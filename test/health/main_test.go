@@ -9,30 +9,15 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/andon/andon/internal/app"
-	"github.com/andon/andon/internal/cli"
 	"github.com/andon/andon/test/hub"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
 )
-
-func TestMain(m *testing.M) {
-	app.Init()
-	testscript.Main(m, map[string]func(){"andon": func() { os.Exit(cli.Main()) }, "puppet": puppet.Main})
-}
-
-// program is one of those that TestMain has put first on the path.
-func program(name string) string {
-	folder, _, _ := strings.Cut(os.Getenv("PATH"), string(os.PathListSeparator))
-	return filepath.Join(folder, name)
-}
 
 // repo is a repository, a scripted agent and a maintainer's machine.
 type repo struct {
@@ -49,11 +34,11 @@ type repo struct {
 func start(t *testing.T) *repo {
 	t.Parallel()
 	tools.Package(t, "@octokit/openapi")
-	r := &repo{T: t, agent: puppet.Start(), home: t.TempDir(), env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1"}}
+	r := &repo{T: t, agent: puppet.Start(), home: t.TempDir(), env: []string{"PATH=/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"}}
 	t.Cleanup(r.agent.Close)
 	var err error
 	r.site, err = rig.NewGitHub(map[string]string{
-		".andon/config.yml": "verify: {commands: ['true']}\nreview: {lenses: [bugs]}\n" + r.agent.Config(program("puppet")),
+		".andon/config.yml": "verify: {commands: ['true']}\nreview: {lenses: [bugs]}\n" + r.agent.Config(tools.Build(t, "test/faults/agent")),
 	})
 	r.ok(err)
 	t.Cleanup(func() { r.ok(r.site.Close()) })
@@ -74,7 +59,7 @@ func (r *repo) configure(config string) {
 }
 
 func (r *repo) command(home string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(r.Context(), program("andon"), append(args, r.site.Flag(), "--no-sandbox", "--config", filepath.Join(r.home, "config.yml"))...)
+	cmd := exec.CommandContext(r.Context(), tools.Andon(r), append(args, r.site.Flag(), "--no-sandbox", "--config", filepath.Join(r.home, "config.yml"))...)
 	cmd.Dir, cmd.Env = home, slices.Concat(r.site.Env(), r.env, []string{"HOME=" + home})
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/test/hub"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 func (r *repo) project(owner string) *hub.Project {
@@ -120,7 +121,7 @@ func TestAProjectsTroubleStopsNoWork(t *testing.T) {
 	board := r.project("orgs/acme")
 	r.open("Add a feature")
 	config := "INPUT_CONFIG={sandbox: {enabled: false}, project: {url: '" + board.URL + "'}}"
-	run, err := rig.Runner{Site: r.site, Program: program("andon"), Env: append(r.env, config)}.Handle(r.site.Events()[0])
+	run, err := rig.Runner{Site: r.site, Program: tools.Andon(r), Env: append(r.env, config)}.Handle(r.site.Events()[0])
 	r.ok(err)
 	equal(r, "the run", []any{run.Exit, run.Outputs["state"], strings.Count(run.Log, "::warning")}, []any{0, "review-approved", 1})
 	r.shows(run.Log, `(?m)^::warning title=Andon::#1: .*GITHUB_TOKEN cannot reach Projects.*project_token`)
