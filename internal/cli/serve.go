@@ -135,8 +135,10 @@ func (p *program) openAllServed(ctx context.Context, base app.Options, addresses
 func (p *program) openServed(ctx context.Context, o app.Options, address string) (server.Repo, app.Place, error) {
 	o.Repo = address
 	// A URL has a colon, in any of git's forms.
-	if _, err := os.Stat(address); err == nil && !strings.Contains(address, "://") || address != "" && !strings.Contains(address, ":") {
+	if _, err := os.Stat(address); err == nil {
 		o.Forge = app.Local
+	} else if address != "" && !strings.Contains(address, ":") {
+		return server.Repo{}, app.Place{}, app.Usage(fmt.Errorf("%s is not a folder or a URL; give a checkout, or an address such as https://github.com/acme/api", address))
 	}
 	a, err := app.Open(ctx, o)
 	if err != nil {
@@ -149,7 +151,7 @@ func (p *program) openServed(ctx context.Context, o app.Options, address string)
 		flags = []string{"--forge", place.Forge}
 	}
 	flags = append(flags, "--repo", place.Address)
-	// A verb goes on to advance its issue, and on this machine can do so as the server would.
+	// A verb goes on to advance its issue, and on this machine needs the server's agent for that.
 	if place.Forge == app.Local && p.configFile != "" {
 		flags = append(flags, "--config", absolute(p.configFile, o.Dir))
 	}

@@ -60,7 +60,6 @@ func (f *follower) refresh(ctx context.Context) error {
 		}
 		f.repos[address] = f.serve(ctx, opened)
 		f.add(f.repos[address])
-		f.Log.Info("now served", "repo", opened.Name)
 	}
 	// A list that failed may lack what is still installed.
 	if err != nil {

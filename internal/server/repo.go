@@ -50,6 +50,7 @@ func (s *server) serve(ctx context.Context, given Repo) *repo {
 		}
 		return equip(cfg)
 	}
+	r.log.Info("now served")
 	if a.Notice != "" {
 		r.log.Warn(a.Notice)
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -66,6 +67,8 @@ type server struct {
 	// reinstalled has a value when the App's installations may have changed.
 	reinstalled chan struct{}
 	largeBodies chan struct{}
+	// probed means that the machine has been checked for what an agent needs.
+	probed atomic.Bool
 
 	mu sync.Mutex
 	// repos is sorted by name, and is replaced rather than changed.

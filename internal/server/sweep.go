@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/andon/andon/internal/stage"
 	"github.com/andon/andon/internal/store"
 )
 
@@ -40,6 +41,12 @@ func (r *repo) upkeep(t *turn) (_ outcome, err error) {
 	if !r.recalled {
 		err = r.recall(t.ctx)
 		r.recalled = err == nil
+	}
+	// The agent and the sandbox are the operator's, so one repository speaks for all.
+	if r.server.probed.CompareAndSwap(false, true) {
+		if unready, ok := errors.AsType[stage.NotReadyError](r.App.Ready(t.ctx)); ok && t.ctx.Err() == nil {
+			r.server.Log.Warn("no agent can run yet", "error", r.redact(unready))
+		}
 	}
 	if time.Since(r.tidied) > tidyEvery {
 		r.tidied = time.Now()

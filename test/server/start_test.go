@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/andon/andon/test/rig"
@@ -62,6 +63,16 @@ func TestWhatKeepsAServerFromStarting(t *testing.T) {
 			t.Errorf("serve %v: %v", args, err)
 		}
 	}
+}
+
+func TestAMissingAgentIsToldOfBeforeAnyIssue(t *testing.T) {
+	t.Parallel()
+	site, err := rig.NewLocal(t.TempDir(), map[string]string{"limits.yml": "agent: {engine: command, command: [/no/such/agent]}\n"})
+	check(t, err)
+	s, err := rig.Serve(tools.Andon(t), tools.Env(t), site.Dir, "--no-sandbox", "--config", filepath.Join(site.Dir, "limits.yml"))
+	check(t, err)
+	defer s.End(syscall.SIGTERM)
+	eventually(t, "a warning that names the agent", func() bool { return strings.Contains(s.Log(), "/no/such/agent") })
 }
 
 func TestTheSampleUnitIsValid(t *testing.T) {
