@@ -4,13 +4,17 @@ GOVULNCHECK := v1.10.0
 LINT := .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 NPM := .tools/npm/package.json
 
-.PHONY: build test lint vuln bench docs tools release release-check
+.PHONY: build test test-all lint vuln bench docs tools release release-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o andon ./cmd/andon
 
 test: lint tools
 	go run ./test/run
+
+# Every script on every forge, and every fault on every route.
+test-all: lint tools
+	go run ./test/run all
 
 lint: $(LINT)
 	go vet ./...

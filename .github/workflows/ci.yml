@@ -23,7 +23,7 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           cache: true
-      - run: make test
+      - run: make test-all
 
   vulnerabilities:
     runs-on: ubuntu-24.04

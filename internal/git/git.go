@@ -26,6 +26,8 @@ type Repo struct {
 	Dir    string
 	env    []string
 	author Author
+	// listings is set in a mirror, where commits are named by their ids alone.
+	listings *listings
 }
 
 // Error is a git command that failed.

@@ -27,7 +27,7 @@ type Mirror struct {
 
 // OpenMirror opens the mirror in dir, making it if need be.
 func OpenMirror(ctx context.Context, dir string, remote forge.Remote, environ []string) (*Mirror, error) {
-	m := &Mirror{Repo: Repo{Dir: dir, env: cleanEnv(environ)}, remote: remote}
+	m := &Mirror{Repo: Repo{Dir: dir, env: cleanEnv(environ), listings: &listings{}}, remote: remote}
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return m, err
 	}

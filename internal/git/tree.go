@@ -9,20 +9,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
-// FS is a read-only view of a commit's files. Folders are listed when first
-// needed. It is not safe for concurrent use.
+// FS is a read-only view of a commit's files. Folders are listed when first needed.
 func (r Repo) FS(ctx context.Context, commit string) fs.FS {
-	return &treeFS{ctx: ctx, repo: r, root: entry{name: ".", mode: fs.ModeDir, id: commit}, listed: map[string][]entry{}}
+	return &treeFS{ctx: ctx, repo: r, root: entry{name: ".", mode: fs.ModeDir, id: commit}}
 }
 
 type treeFS struct {
-	ctx    context.Context
-	repo   Repo
-	root   entry
-	listed map[string][]entry
+	ctx  context.Context
+	repo Repo
+	root entry
 }
 
 // Paths lists every file of a commit.
@@ -101,7 +100,7 @@ func (t *treeFS) find(name string, links int) (entry, error) {
 }
 
 func (t *treeFS) list(dir entry) ([]entry, error) {
-	if entries, ok := t.listed[dir.id]; ok || !dir.IsDir() {
+	if entries, ok := t.repo.listings.get(dir.id); ok || !dir.IsDir() {
 		return entries, nil
 	}
 	out, err := t.repo.run(t.ctx, call{args: []string{"ls-tree", "-z", "--long", dir.id}})
@@ -118,8 +117,37 @@ func (t *treeFS) list(dir entry) ([]entry, error) {
 			entries = append(entries, entry{name: name, mode: mode, id: fields[2], size: size})
 		}
 	}
-	t.listed[dir.id] = entries
+	t.repo.listings.put(dir.id, entries)
 	return entries, nil
+}
+
+// listings remembers folders by their ids, since every stage reads the same few.
+type listings struct {
+	mu   sync.Mutex
+	byID map[string][]entry
+}
+
+const maxListings = 64
+
+func (l *listings) get(id string) (entries []entry, ok bool) {
+	if l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		entries, ok = l.byID[id]
+	}
+	return entries, ok
+}
+
+func (l *listings) put(id string, entries []entry) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byID == nil || len(l.byID) == maxListings {
+		l.byID = map[string][]entry{}
+	}
+	l.byID[id] = entries
 }
 
 type entry struct {

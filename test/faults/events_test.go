@@ -65,7 +65,7 @@ func TestEvents(t *testing.T) {
 				newWalk(t, h, r).along(t, d.deliver)
 			})
 		}
-		for _, r := range routes() {
+		for _, r := range someRoutes(quick) {
 			walkWith(simulator, r)
 		}
 		walkWith(personal, repaired)
@@ -79,7 +79,7 @@ const lag = 2
 func TestReadsLag(t *testing.T) {
 	c := newCrowd(t)
 	defer c.wait()
-	for _, r := range routes() {
+	for _, r := range someRoutes(large) {
 		c.run(r.name, func(t *testing.T) {
 			w := newWalk(t, simulator, r)
 			w.site.(simulated).Hub.SetLag(lag)

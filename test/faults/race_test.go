@@ -27,7 +27,7 @@ func (w *walk) together(t *testing.T, events ...rig.Event) []rig.Run {
 
 func TestRace(t *testing.T) {
 	t.Parallel()
-	for _, r := range routes() {
+	for _, r := range someRoutes(repaired) {
 		t.Run(r.name, func(t *testing.T) { race(t, simulator, r) })
 	}
 }
@@ -58,8 +58,8 @@ func TestFrozenHolder(t *testing.T) {
 	for _, call := range []string{"triage#1", "implement#1", "review/bugs#1", "implement#3"} {
 		c.run("during "+call, func(t *testing.T) { freezeDuring(t, simulator, repaired, call) })
 	}
-	for _, p := range baseline(t, simulator, quick)[0].points {
-		if p.write {
+	for n, p := range baseline(t, simulator, quick)[0].points {
+		if p.write && !passedOver(n, 2) {
 			c.run(fmt.Sprint("after ", p.place), func(t *testing.T) { freezeAfter(t, quick, p) })
 		}
 	}

@@ -95,6 +95,9 @@ func strikeRoute(c *crowd, h host, r route, byLeg [][]volley) {
 		if len(byLeg) == 0 {
 			return
 		}
+		if (r.name != quick.name || h.name != simulator.name) && passedOver(n, 4) {
+			continue
+		}
 		legs := byLeg
 		c.run(fmt.Sprint(r.name, "-", n), func(t *testing.T) {
 			w := newWalk(t, h, r)

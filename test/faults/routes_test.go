@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"slices"
+	"testing"
 
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
@@ -27,6 +28,17 @@ type leg struct {
 }
 
 func routes() []route { return []route{quick, repaired, large} }
+
+// someRoutes is every route, or with -short only this one.
+func someRoutes(short route) []route {
+	if testing.Short() {
+		return []route{short}
+	}
+	return routes()
+}
+
+// passedOver reports whether -short leaves out the nth of many cases of one kind.
+func passedOver(n, every int) bool { return testing.Short() && n%every != 0 }
 
 var quick = route{
 	name: "quick",

@@ -1,4 +1,5 @@
-// Run is the tests of `make test`, or with arguments go test. It ends by naming
+// Run is the tests of `make test`; with "all", of `make test-all`; or with other
+// arguments go test. It ends by naming
 // each test that was skipped, which go test shows only among everything else under -v.
 package main
 
@@ -30,8 +31,8 @@ func main() {
 
 func run() (err error) {
 	passes := [][]string{os.Args[1:]}
-	if len(os.Args) == 1 {
-		if passes, err = wholeSuite(); err != nil {
+	if len(os.Args) == 1 || len(os.Args) == 2 && os.Args[1] == "all" {
+		if passes, err = wholeSuite(len(os.Args) == 1); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -19,9 +20,9 @@ var racing = []string{"interrupt", "lenses", "lost_events", "review_fix", "saved
 // wholeSuite is the arguments of each go test. The packages under internal/ run
 // Andon's code in the test's own process, and get the race detector. The suites
 // under test/ start thousands of processes, which it would make far slower.
-func wholeSuite() ([][]string, error) {
-	// The linter has run go vet.
-	plain := []string{"-vet=off", "-timeout=30m"}
+func wholeSuite(short bool) ([][]string, error) {
+	// make lint has run go vet. Tests spend much of their time waiting, so they outnumber the processors.
+	plain := []string{"-vet=off", "-timeout=30m", fmt.Sprint("-short=", short), fmt.Sprint("-p=", runtime.NumCPU()+1), fmt.Sprint("-parallel=", 2*runtime.NumCPU())}
 	race := slices.Concat(plain, []string{"-race"})
 	scenarios := slices.Concat(race, []string{"./test/scenario", "-run=^TestGitHub$/^(" + strings.Join(racing, "|") + ")$"})
 	for _, name := range racing {

@@ -9,7 +9,7 @@ import (
 
 func TestGitea(t *testing.T) {
 	server := gitea.Shared(t)
-	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitea(server, files) }, "any", "hosted")
+	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitea(server, files) }, scripts("", []string{"any", "hosted"}, alsoOnGitea))
 }
 
 // TestGiteaPrivate runs few scripts, so it can afford every hook that Gitea has.
@@ -17,5 +17,5 @@ func TestGiteaPrivate(t *testing.T) {
 	server := gitea.Shared(t)
 	run(t, func(_ string, files map[string]string) (rig.Site, error) {
 		return rig.NewGiteaWith(server, gitea.RepoOptions{Private: true, AllHooks: true}, files)
-	}, "gitea")
+	}, scripts("gitea", nil, nil))
 }

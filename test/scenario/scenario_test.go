@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,18 +25,37 @@ import (
 
 func TestMain(m *testing.M) {
 	app.Init()
-	testscript.Main(m, map[string]func(){"andon": func() { os.Exit(cli.Main()) }, "puppet": puppet.Main})
+	testscript.Main(m, map[string]func(){"andon": func() { os.Exit(cli.Main()) }})
 }
 
 type openSite func(dir string, files map[string]string) (rig.Site, error)
 
+// With -short, every script runs on one forge, and those that lean most on an
+// adapter run on the others too.
+var (
+	alsoLocally = []string{"base_conflicts", "base_moves", "interrupt", "killed", "large", "lost_ledger", "other_base", "people_push", "quick", "review_fix", "stop"}
+	alsoOnGitea = []string{"auto_waits_for_ci", "closed", "example_kiln", "line_comments", "lost_events", "quick", "review_fix", "someone_elses", "trust"}
+)
+
+// scripts lists those in the folders. With -short, only the chosen ones of those that are shared.
+func scripts(own string, shared, chosen []string) []string {
+	var all []string
+	for _, folder := range append(shared, own) {
+		found, _ := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
+		all = append(all, slices.DeleteFunc(found, func(path string) bool {
+			return testing.Short() && chosen != nil && folder != own && !slices.Contains(chosen, strings.TrimSuffix(filepath.Base(path), ".txtar"))
+		})...)
+	}
+	return all
+}
+
 func TestLocal(t *testing.T) {
-	run(t, func(dir string, files map[string]string) (rig.Site, error) { return rig.NewLocal(dir, files) }, "any", "local")
+	run(t, func(dir string, files map[string]string) (rig.Site, error) { return rig.NewLocal(dir, files) }, scripts("local", []string{"any"}, alsoLocally))
 }
 
 func TestGitHub(t *testing.T) {
 	tools.Package(t, "@octokit/openapi")
-	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitHub(files) }, "any", "hosted", "github")
+	run(t, func(_ string, files map[string]string) (rig.Site, error) { return rig.NewGitHub(files) }, scripts("github", []string{"any", "hosted"}, nil))
 }
 
 // stage is what a script's commands act on.
@@ -48,21 +68,17 @@ type stage struct {
 
 type stageKey struct{}
 
-func run(t *testing.T, open openSite, folders ...string) {
+func run(t *testing.T, open openSite, scripts []string) {
 	t.Parallel()
 	tools.Program(t, "bwrap")
-	var scripts []string
-	for _, folder := range folders {
-		found, _ := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
-		scripts = append(scripts, found...)
-	}
+	agent := tools.Build(t, "test/faults/agent")
 	testscript.Run(t, testscript.Params{
 		Files: scripts, Cmds: commands(), RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error { return setUp(env, open) },
+		Setup: func(env *testscript.Env) error { return setUp(env, open, agent) },
 	})
 }
 
-func setUp(env *testscript.Env, open openSite) error {
+func setUp(env *testscript.Env, open openSite, agent string) error {
 	programs, _, _ := strings.Cut(env.Getenv("PATH"), string(os.PathListSeparator))
 	repo, home := filepath.Join(env.WorkDir, "repo"), filepath.Join(env.WorkDir, "home")
 	// Nothing of the developer's is inherited, their own agent least of all.
@@ -85,8 +101,7 @@ func setUp(env *testscript.Env, open openSite) error {
 	if err != nil {
 		return err
 	}
-	agentConfig := s.agent.Config(filepath.Join(programs, "puppet")) + "\n"
-	agentConfig = strings.Replace(agentConfig, "sandbox: {", "sandbox: {env: [GORACE], ", 1)
+	agentConfig := s.agent.Config(agent) + "\n"
 	// A script whose configuration is a path uses that file of the project's.
 	if path := strings.TrimSpace(files[".andon/config.yml"]); strings.HasPrefix(path, "examples/") {
 		example, err := os.ReadFile(filepath.Join(tools.Root(), path))
