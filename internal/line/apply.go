@@ -189,7 +189,7 @@ func (s *session) refused(ctx context.Context, step flow.Step, err error) error 
 	refusal, ok := errors.AsType[*forge.RefusedError](err)
 	switch {
 	case errors.Is(err, forge.ErrExists), errors.Is(err, forge.ErrMoved):
-		return errors.Join(store.ErrStale, sleep(ctx, lagPause))
+		return errors.Join(store.ErrStale, forge.Pause(ctx, lagPause))
 	case !ok:
 		return err
 	}

@@ -77,7 +77,7 @@ func (l *Line) Discard(ctx context.Context, issue int, patience time.Duration) e
 				return errors.Join(closing, err)
 			}
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := forge.Pause(ctx, pause); err != nil {
 			return errors.Join(closing, err)
 		}
 	}

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -173,86 +171,6 @@ func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*sur
 	return &survey{view: view, runner: runner, repo: repo, seen: seen}, l.findConflicts(ctx, seen)
 }
 
-// findConflicts asks git about each published change that the base has moved under.
-func (l *Line) findConflicts(ctx context.Context, seen []observation) error {
-	var pairs [][2]string
-	var behind []*item.Snapshot
-	for i := range seen {
-		s, ledger := &seen[i].snapshot, seen[i].stored.Ledger
-		tip := s.Branches[ledger.Branch(item.Implementation)]
-		if work := ledger.Replay().Work(item.Implementation); tip != "" && !s.Issue.IsPull && work.Base != s.BaseCommit && awaitsMerge(s, ledger, work) {
-			pairs, behind = append(pairs, [2]string{tip, s.BaseCommit}), append(behind, s)
-		}
-	}
-	conflicting, err := l.Mirror.Conflicting(ctx, pairs)
-	for i, s := range behind {
-		s.Conflicting = conflicting[i]
-	}
-	return err
-}
-
-func awaitsMerge(s *item.Snapshot, ledger item.Ledger, work *item.Work) bool {
-	pull := s.Pull(ledger.Branch(item.Implementation), work.Past)
-	return pull == nil || pull.State == forge.PullOpen
-}
-
-// headRef is where git has the head of someone else's pull request. A fork's
-// branch is never fetched by name, which anyone can choose.
-func headRef(pull forge.Pull) string {
-	if pull.Fork {
-		return forge.PullRef(pull.Number)
-	}
-	return store.BranchRef(pull.Branch)
-}
-
-// catchUp fetches again if a base branch is missing from the view, or a pull
-// request has changed since it was taken.
-func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Repository, issues []forge.Issue, cfg config.Config) (*store.View, error) {
-	scope, behind := view.Scope, false
-	needRef := func(ref string) {
-		if !slices.Contains(scope.Refs, ref) {
-			scope.Refs, behind = append(slices.Clone(scope.Refs), ref), true
-		}
-	}
-	need := func(base string) {
-		if base != "" && base != repo.DefaultBranch {
-			needRef(store.BranchRef(base))
-		}
-	}
-	need(cfg.Base)
-	var numbers []int
-	for _, issue := range issues {
-		numbers = append(numbers, issue.Number)
-		ledger := view.Issue(issue.Number).Ledger
-		need(ledger.Base)
-		if handed := ledger.Handed(); handed != nil && !view.Issue(issue.Number).Archived {
-			need(handed.Branch)
-		}
-		if issue.IsPull {
-			pull := issue.Pulls[0]
-			need(pull.Base)
-			needRef(headRef(pull))
-			behind = behind || issue.Open && pull.Head != view.Ref(headRef(pull))
-			continue
-		}
-		history := ledger.Replay()
-		for _, phase := range item.Phases() {
-			work := history.Work(phase)
-			if pull := (item.Snapshot{Issue: issue}).Pull(ledger.Branch(phase), work.Past); pull != nil && work.Merged == 0 {
-				behind = behind || pull.State == forge.PullMerged && phase.IsDocument() || pull.State == forge.PullOpen && pull.Head != view.Branch(pull.Branch)
-			}
-		}
-	}
-	if !behind {
-		return view, nil
-	}
-	view, err := l.Store.Fetch(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	return view, l.Store.Load(ctx, view, numbers)
-}
-
 func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Issue, runner *stage.Runner) (observation, error) {
 	stored := view.Issue(issue.Number)
 	// The title becomes a branch's name, which no later edit can take back.
@@ -292,19 +210,4 @@ func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Iss
 		return observation{}, stage.NotReady(fmt.Errorf("the base branch %q does not exist; create it, or change base in %s", s.Base, config.Path))
 	}
 	return observation{snapshot: s, stored: stored, runner: runner}, nil
-}
-
-// lagTries and lagPause bound the wait for a read that lags behind a write.
-const (
-	lagTries = 5
-	lagPause = 200 * time.Millisecond
-)
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -111,7 +111,7 @@ func (s *session) look(ctx context.Context) error {
 			}
 			return s.adopt(ctx, view, seen)
 		}
-		if err := sleep(ctx, lagPause<<(try-1)); err != nil {
+		if err := forge.Pause(ctx, lagPause<<(try-1)); err != nil {
 			return err
 		}
 	}

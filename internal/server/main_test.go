@@ -65,7 +65,7 @@ func newProject(t *testing.T, name, own string, agent *puppet.Server) *project {
 
 func openApp(t *testing.T, o app.Options, agent *puppet.Server) *app.App {
 	o.Environ, o.NoSandbox, o.Shared = tools.Env(t, o.Environ...), true, true
-	o.Overrides = []config.Source{{Name: "limits.yml", Data: []byte(agent.Config(tools.Build(t, "test/faults/agent")))}}
+	o.Overrides = []config.Source{{Name: "limits.yml", Data: []byte(agent.Config(tools.Build(t, "test/puppet/agent")))}}
 	a, err := app.Open(t.Context(), o)
 	check(t, err)
 	return a

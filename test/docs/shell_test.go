@@ -33,7 +33,7 @@ type reader struct {
 func newReader(t *testing.T, onGitea bool) reader {
 	agent := puppet.Start()
 	t.Cleanup(agent.Close)
-	files := map[string]string{"README.md": "A project.\n", ".andon/config.yml": "verify: {commands: ['true']}\n" + agent.Config(tools.Build(t, "test/faults/agent"))}
+	files := map[string]string{"README.md": "A project.\n", ".andon/config.yml": "verify: {commands: ['true']}\n" + agent.Config(tools.Build(t, "test/puppet/agent"))}
 	r := reader{t: t, dir: filepath.Join(t.TempDir(), "project")}
 	var err error
 	if onGitea {

@@ -61,7 +61,7 @@ func newWorld(t *testing.T, given files, open func(*world, files) (rig.Site, err
 	all := files{"README.md": "A project.\n"}
 	maps.Copy(all, given)
 	if all[configPath] = cmp.Or(all[configPath], passing); !strings.Contains(all[configPath], "agent:") {
-		all[configPath] += w.agent.Config(tools.Build(t, "test/faults/agent"))
+		all[configPath] += w.agent.Config(tools.Build(t, "test/puppet/agent"))
 	}
 	var err error
 	w.site, err = open(w, all)

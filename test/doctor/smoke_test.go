@@ -82,7 +82,7 @@ func TestSmokeMergesNothingOnGitea(t *testing.T) {
 func TestSmokeThroughAServer(t *testing.T) {
 	w := onGitHub(t, nil)
 	operator := filepath.Join(t.TempDir(), "operator.yml")
-	must(t, os.WriteFile(operator, []byte(w.agent.Config(tools.Build(t, "test/faults/agent"))), 0o644))
+	must(t, os.WriteFile(operator, []byte(w.agent.Config(tools.Build(t, "test/puppet/agent"))), 0o644))
 	server := w.start("serve", "--listen", "127.0.0.1:0", "--poll", "300ms", "--config", operator)
 	w.passesSmoke(`^smoke/pick-up ok: a server took it`)
 	must(t, server.Process.Signal(syscall.SIGTERM))

@@ -20,7 +20,7 @@ func newWorkflowWorld(t *testing.T, config string) workflowWorld {
 	tools.Program(t, "act")
 	w, agent := newWorld(t, implementing(greet)), puppet.Start()
 	t.Cleanup(agent.Close)
-	files := map[string]string{".andon/config.yml": config + "verify: {commands: ['true']}\n" + agent.Config(tools.Build(t, "test/faults/agent"))}
+	files := map[string]string{".andon/config.yml": config + "verify: {commands: ['true']}\n" + agent.Config(tools.Build(t, "test/puppet/agent"))}
 	return workflowWorld{newActRunner(w, w.github(files)), agent}
 }
 

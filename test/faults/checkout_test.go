@@ -25,7 +25,7 @@ type checkout struct {
 func newCheckout(t *testing.T, local *rig.Local) checkout {
 	c := checkout{Local: local, t: t, agent: puppet.Start(), config: filepath.Join(t.TempDir(), "agent.yml")}
 	t.Cleanup(c.agent.Close)
-	check(t, os.WriteFile(c.config, []byte(c.agent.Config(tools.Build(t, "test/faults/agent"))), 0o600))
+	check(t, os.WriteFile(c.config, []byte(c.agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
 	return c
 }
 

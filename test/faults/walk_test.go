@@ -114,7 +114,7 @@ func (w *walk) start(t *testing.T, event rig.Event) *job {
 func (w *walk) startLeasing(t *testing.T, event rig.Event, lease time.Duration) *job {
 	t.Helper()
 	// The agent's port is an input, so that every repository has the same files.
-	config := fmt.Sprintf("INPUT_CONFIG=%slease: %s\n%s", w.agent.Config(tools.Build(t, "test/faults/agent")), lease, w.route.config)
+	config := fmt.Sprintf("INPUT_CONFIG=%slease: %s\n%s", w.agent.Config(tools.Build(t, "test/puppet/agent")), lease, w.route.config)
 	runner := w.runner
 	runner.Env = slices.Concat(runner.Env, []string{config})
 	prepared, err := runner.Job(event)

@@ -38,7 +38,7 @@ func start(t *testing.T) *repo {
 	t.Cleanup(r.agent.Close)
 	var err error
 	r.site, err = rig.NewGitHub(map[string]string{
-		".andon/config.yml": "verify: {commands: ['true']}\nreview: {lenses: [bugs]}\n" + r.agent.Config(tools.Build(t, "test/faults/agent")),
+		".andon/config.yml": "verify: {commands: ['true']}\nreview: {lenses: [bugs]}\n" + r.agent.Config(tools.Build(t, "test/puppet/agent")),
 	})
 	r.ok(err)
 	t.Cleanup(func() { r.ok(r.site.Close()) })

@@ -56,7 +56,7 @@ func newProject(t *testing.T, open func(dir string, files map[string]string) (ri
 	t.Cleanup(p.agent.Close)
 	p.site = must(open(p.dir, map[string]string{
 		"README.md":         "A project.\n",
-		".andon/config.yml": "verify: {commands: ['true']}\n" + p.agent.Config(tools.Build(t, "test/faults/agent")),
+		".andon/config.yml": "verify: {commands: ['true']}\n" + p.agent.Config(tools.Build(t, "test/puppet/agent")),
 	}))
 	t.Cleanup(func() {
 		if err := p.site.Close(); err != nil {

@@ -26,7 +26,7 @@ func TestContenderMakesTheHolderLookAgain(t *testing.T) {
 	defer agent.Close()
 	andon, err := exec.LookPath("andon")
 	check(err)
-	config, _, _ := strings.Cut(agent.Config(tools.Build(t, "test/faults/agent")), "sandbox:")
+	config, _, _ := strings.Cut(agent.Config(tools.Build(t, "test/puppet/agent")), "sandbox:")
 	site, err := rig.NewGitHub(map[string]string{".andon/config.yml": config + "sandbox: {enabled: false, env: [GORACE]}\n"})
 	if err != nil {
 		t.Fatal(err)

@@ -71,7 +71,7 @@ type stageKey struct{}
 func run(t *testing.T, open openSite, scripts []string) {
 	t.Parallel()
 	tools.Program(t, "bwrap")
-	agent := tools.Build(t, "test/faults/agent")
+	agent := tools.Build(t, "test/puppet/agent")
 	testscript.Run(t, testscript.Params{
 		Files: scripts, Cmds: commands(), RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error { return setUp(env, open, agent) },

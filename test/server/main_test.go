@@ -61,7 +61,7 @@ type machine struct {
 func newMachine(t *testing.T, agent *puppet.Server, limits string, env ...string) machine {
 	m := machine{t: t, home: t.TempDir(), tmp: t.TempDir()}
 	m.env = append(tools.Env(t, env...), "HOME="+m.home, "TMPDIR="+m.tmp)
-	check(t, os.WriteFile(filepath.Join(m.home, "limits.yml"), []byte(limits+agent.Config(tools.Build(t, "test/faults/agent"))), 0o600))
+	check(t, os.WriteFile(filepath.Join(m.home, "limits.yml"), []byte(limits+agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
 	return m
 }
 

@@ -60,7 +60,7 @@ func (f *Forge) retry(ctx context.Context, send request, landed lookup) error {
 			return err
 		}
 		// Pausing first also gives a write time to become visible.
-		if err := sleep(ctx, pause+rand.N(pause/4+1)); err != nil {
+		if err := forge.Pause(ctx, pause+rand.N(pause/4+1)); err != nil {
 			return err
 		}
 		pause *= 3
@@ -87,7 +87,7 @@ func (f *Forge) withinLimits(ctx context.Context, send request) error {
 			if budget -= time.Until(until); budget < 0 {
 				return &forge.LimitedError{Until: f.limit.onGitHub(until)}
 			}
-			if err := sleep(ctx, time.Until(until)); err != nil {
+			if err := forge.Pause(ctx, time.Until(until)); err != nil {
 				return err
 			}
 		}
@@ -103,15 +103,6 @@ func (f *Forge) withinLimits(ctx context.Context, send request) error {
 			return err
 		}
 		f.limit.impose(response.Header)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

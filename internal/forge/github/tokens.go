@@ -21,7 +21,7 @@ func (a *App) Credential(owner, repo string) forge.Credential {
 	return func(ctx context.Context, rejected string) (string, error) {
 		token, wait, err := t.next(ctx, rejected)
 		if wait > 0 {
-			err = sleep(ctx, wait)
+			err = forge.Pause(ctx, wait)
 		}
 		return token, err
 	}
