@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"strconv"
 )
 
@@ -80,33 +81,37 @@ func (h *Hub) land(a actor, issue *Issue, m mergeRequest) error {
 	return h.syncBranches(a)
 }
 
-// combine makes the commit that the base will point at, in a throwaway work tree.
+// combine makes the commit that the base will point at.
 func (h *Hub) combine(a actor, issue *Issue, m mergeRequest) (string, error) {
 	pull := issue.Pull
 	base := h.branches[pull.Base]
-	title := fmt.Sprintf("%s (#%d)", issue.Title, issue.Number)
-	if m.Method == "merge" {
-		title = fmt.Sprintf("Merge pull request #%d from %s/%s", issue.Number, h.owner, pull.Branch)
+	if m.Method == "rebase" {
+		return h.rebase(base, pull.Head)
 	}
+	tree, err := h.repo.git("merge-tree", "--write-tree", base, pull.Head)
+	if err != nil {
+		return "", errConflicts
+	}
+	title, parents := fmt.Sprintf("%s (#%d)", issue.Title, issue.Number), "parent "+base
+	if m.Method == "merge" {
+		title, parents = fmt.Sprintf("Merge pull request #%d from %s/%s", issue.Number, h.owner, pull.Branch), parents+"\nparent "+pull.Head
+	}
+	when, message := h.Now().Unix(), strings.TrimSpace(cmp.Or(m.Title, title)+"\n\n"+m.Message)
+	commit := fmt.Appendf(nil, "tree %s\n%s\nauthor %s %d +0000\ncommitter GitHub <noreply@hub.test> %d +0000\n\n%s\n", tree, parents, identity(a.login), when, when, message)
+	return h.repo.gitWith(commit, "hash-object", "-t", "commit", "-w", "--stdin")
+}
+
+var errConflicts = notMergeable("Pull Request has merge conflicts")
+
+// rebase needs a work tree, which it throws away.
+func (h *Hub) rebase(base, head string) (string, error) {
 	tree := bare{root: h.repo.root, dir: filepath.Join(h.repo.root, "merge")}
 	if _, err := h.repo.git("worktree", "add", "--detach", tree.dir, base); err != nil {
 		return "", err
 	}
 	defer h.repo.git("worktree", "remove", "--force", tree.dir) //nolint:errcheck // the next merge would report it
-
-	step := map[string][]string{
-		"merge":  {"merge", "--no-ff", "--no-commit", pull.Head},
-		"squash": {"merge", "--squash", pull.Head},
-		"rebase": {"rebase", "--force-rebase", base, pull.Head},
-	}[m.Method]
-	if _, err := tree.git(step...); err != nil {
-		return "", notMergeable("Pull Request has merge conflicts")
-	}
-	if m.Method != "rebase" {
-		message := cmp.Or(m.Title, title) + "\n\n" + m.Message
-		if _, err := tree.gitWith([]byte(message), "commit", "--allow-empty", "--author", identity(a.login), "--file=-"); err != nil {
-			return "", err
-		}
+	if _, err := tree.git("rebase", "--force-rebase", base, head); err != nil {
+		return "", errConflicts
 	}
 	return tree.git("rev-parse", "HEAD")
 }
