@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -24,15 +23,13 @@ func TestContenderMakesTheHolderLookAgain(t *testing.T) {
 	}
 	agent := puppet.Start()
 	defer agent.Close()
-	andon, err := exec.LookPath("andon")
-	check(err)
 	config, _, _ := strings.Cut(agent.Config(tools.Build(t, "test/puppet/agent")), "sandbox:")
 	site, err := rig.NewGitHub(map[string]string{".andon/config.yml": config + "sandbox: {enabled: false, env: [GORACE]}\n"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { check(site.Close()) }()
-	runner := rig.Runner{Site: site, Program: andon, Env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}}
+	runner := rig.Runner{Site: site, Program: tools.AndonAsTested(t), Env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}}
 
 	var once sync.Once
 	site.Hub.SetHook(func(call hub.Call) *hub.Fault {

@@ -16,17 +16,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/andon/andon/internal/app"
-	"github.com/andon/andon/internal/cli"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
 )
-
-func TestMain(m *testing.M) {
-	app.Init()
-	testscript.Main(m, map[string]func(){"andon": func() { os.Exit(cli.Main()) }})
-}
 
 type openSite func(dir string, files map[string]string) (rig.Site, error)
 
@@ -71,15 +64,14 @@ type stageKey struct{}
 func run(t *testing.T, open openSite, scripts []string) {
 	t.Parallel()
 	tools.Program(t, "bwrap")
-	agent := tools.Build(t, "test/puppet/agent")
+	andon, agent := tools.AndonAsTested(t), tools.Build(t, "test/puppet/agent")
 	testscript.Run(t, testscript.Params{
 		Files: scripts, Cmds: commands(), RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error { return setUp(env, open, agent) },
+		Setup: func(env *testscript.Env) error { return setUp(env, open, filepath.Dir(andon), agent) },
 	})
 }
 
-func setUp(env *testscript.Env, open openSite, agent string) error {
-	programs, _, _ := strings.Cut(env.Getenv("PATH"), string(os.PathListSeparator))
+func setUp(env *testscript.Env, open openSite, programs, agent string) error {
 	repo, home := filepath.Join(env.WorkDir, "repo"), filepath.Join(env.WorkDir, "home")
 	// Nothing of the developer's is inherited, their own agent least of all.
 	base := []string{"PATH=" + programs + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "LANG=C.UTF-8"}
