@@ -132,7 +132,7 @@ func bubblewrapArguments(mounts []string, self string) []string {
 	args := slices.Concat([]string{
 		"--unshare-all", "--unshare-user", "--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--hostname", userName,
 		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1",
-	}, mounts, []string{"--proc", "/proc", "--dev", "/dev", "--ro-bind", self, initPath, "--remount-ro", "/"})
+	}, mounts, []string{"--proc", "/proc", "--ro-bind", self, initPath, "--remount-ro", "/"})
 	if os.Getuid() == 0 {
 		// Root needs no capability to write the kernel's settings.
 		args = append(args, "--remount-ro", "/proc")

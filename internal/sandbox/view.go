@@ -34,6 +34,7 @@ const (
 	readable mountKind = iota + 1
 	writable
 	scratch // private, empty and writable
+	devices // a minimal /dev
 	hidden  // an empty folder over part of a readable one
 	link
 	file
@@ -90,7 +91,16 @@ func (s *Sandbox) view(cmd Command, program string) *view {
 		}
 	}
 	v.addFiles(s.parent, cmd)
+	v.ownDevices()
 	return v
+}
+
+// ownDevices shows none of the host's. A folder in /dev/shm is no device, and TMPDIR may be one.
+func (v *view) ownDevices() {
+	maps.DeleteFunc(v.mounts, func(path string, _ mount) bool {
+		return within(path, "/dev") && !strings.HasPrefix(path, "/dev/shm/")
+	})
+	v.mounts["/dev"] = mount{kind: devices}
 }
 
 // show makes host paths readable. Missing and relative ones are skipped.
@@ -236,6 +246,8 @@ func (v *view) arguments(feed func(text string) string) []string {
 			args = append(args, "--ro-bind", path, path)
 		case m.kind == scratch:
 			args = append(args, "--tmpfs", path)
+		case m.kind == devices:
+			args = append(args, "--dev", path)
 		case m.kind == hidden:
 			args, last = append(args, "--tmpfs", path), append(last, "--remount-ro", path)
 		case m.kind == link && !covered:

@@ -46,6 +46,15 @@ func TestReadOnlyCheckout(t *testing.T) {
 	}
 }
 
+func TestACheckoutInSharedMemoryShowsNothingBesideIt(t *testing.T) {
+	t.Setenv("TMPDIR", "/dev/shm")
+	w := newWorld(t, true)
+	w.cfg.Read = []string{"/dev", "/dev/shm"}
+	w.write("work/checkout/file", "found")
+	w.prints("cat file 2>/dev/null", "found")
+	w.cannotRead(w.write("private", "secret"))
+}
+
 func TestFoldersReachedThroughLinks(t *testing.T) {
 	w := newWorld(t, true)
 	w.write("work/checkout/file", "found")
