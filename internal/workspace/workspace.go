@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/secret"
 )
@@ -64,9 +66,26 @@ func open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, er
 func (c *Checkout) Close() { c.done() }
 
 func (c *Checkout) discard() {
-	if c != nil {
-		Remove(filepath.Dir(c.Dir))
+	if c == nil {
+		return
 	}
+	dir := filepath.Dir(c.Dir)
+	defer Remove(dir)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	// Each file that has reached the disk waits for it again as it goes, so many go at once.
+	var removing errgroup.Group
+	removing.SetLimit(16)
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			removing.Go(func() error { return root.Remove(name) })
+		}
+		return nil
+	})
+	_ = removing.Wait()
 }
 
 // Remove deletes a folder, even if a program left parts of it read-only.
