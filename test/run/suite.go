@@ -13,6 +13,10 @@ import (
 // slowest start first, so that no processor waits on one of them at the end.
 var slowest = []string{"./test/faults", "./test/scenario", "./test/e2e", "./internal/agent", "./internal/forge/gitea"}
 
+// adapters spend their time in the programs and simulators that they talk to. Only
+// the full suite gives them the race detector.
+var adapters = []string{"/internal/agent", "/internal/forge/gitea", "/internal/forge/github"}
+
 // racing are the scenarios in which Andon does the most at once. They run a second
 // time, with the race detector in every process.
 var racing = []string{"interrupt", "lenses", "lost_events", "review_fix", "saved_sigterm", "stop_running"}
@@ -22,8 +26,9 @@ var racing = []string{"interrupt", "lenses", "lost_events", "review_fix", "saved
 // under test/ start thousands of processes, which it would make far slower.
 func wholeSuite(short bool) ([][]string, error) {
 	// make lint has run go vet. Tests spend much of their time waiting, so they outnumber the processors.
-	plain := []string{"-vet=off", "-timeout=30m", fmt.Sprint("-short=", short), fmt.Sprint("-p=", runtime.NumCPU()+1), fmt.Sprint("-parallel=", 2*runtime.NumCPU())}
-	race := slices.Concat(plain, []string{"-race"})
+	flags := []string{"-vet=off", "-timeout=30m", fmt.Sprint("-p=", runtime.NumCPU()+1), fmt.Sprint("-parallel=", 2*runtime.NumCPU())}
+	// Only the plain pass is ever short: the flag would also thin the property tests.
+	plain, race := slices.Concat(flags, []string{fmt.Sprint("-short=", short)}), slices.Concat(flags, []string{"-race"})
 	scenarios := slices.Concat(race, []string{"./test/scenario", "-run=^TestGitHub$/^(" + strings.Join(racing, "|") + ")$"})
 	for _, name := range racing {
 		if found, _ := filepath.Glob(filepath.Join("test", "scenario", "testdata", "*", name+".txtar")); len(found) == 0 {
@@ -39,7 +44,7 @@ func wholeSuite(short bool) ([][]string, error) {
 	}
 	// go test passes over a package that it has been given already.
 	for _, pkg := range slices.Concat(slowest, strings.Fields(string(out))) {
-		if strings.Contains(pkg, "/internal/") {
+		if strings.Contains(pkg, "/internal/") && (!short || !slices.ContainsFunc(adapters, func(name string) bool { return strings.HasSuffix(pkg, name) })) {
 			race = append(race, pkg)
 		} else {
 			plain = append(plain, pkg)
