@@ -31,7 +31,7 @@ type entry struct {
 func sizes(b *bench) error {
 	table("The quick route: triage, implement, one check and four lenses, and then the merge. Each commit changes five files, and files have 20 lines, 100 to a folder. "+
 		"The terminal and the server have made their mirror already, with an earlier issue; the Action starts on an empty disk each time. "+
-		"The time before the first agent includes the first checkout. A later stage is the time from one stage's agent to the next, or to the end, so one of them has both the checks and the review in it. "+
+		"The time before the first agent includes the first checkout. A later stage is the time from one stage's agent to the next, or to the end, so one of them has both the checks and the review in it, and the last has the removal of the checkout. "+
 		"One run each, with no added latency and then with 100 ms on every HTTP request, git's included.",
 		"files", "commits", "entry", "latency", "to a reviewed pull request", "before the first agent", "slowest later stage", "after the merge")
 	for _, s := range []size{{20, 10}, {50_000, 20_000}} {
@@ -124,8 +124,10 @@ func (e entry) measure(b *bench, s size, history string) error {
 			h.server = s
 			return run(h.project, 0, 0, latency)
 		}
-		if err := h.inherit(history); err != nil || !e.served {
-			return errors.Join(err, all(nil))
+		if err := h.inherit(history); err != nil {
+			return err
+		} else if !e.served {
+			return all(nil)
 		}
 		return b.serving(h, []string{h.site.Flag()}, "1h", all)
 	})
