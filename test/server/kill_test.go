@@ -24,9 +24,13 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 		return m.serve(site.Flag(), "--no-sandbox", "--poll=1h", fmt.Sprint("--workers=", workers))
 	}
 	lasting, doomed := startAgent(t), startAgent(t)
-	survivor, victim := serve(lasting), serve(doomed)
-
 	// It dies with one agent at work, and its other worker wherever that has got to.
+	// That agent starts first, since nothing shares the issues evenly between servers.
+	doomed.Queue("implement", puppet.Act{Hold: true})
+	victim := serve(doomed)
+	eventually(t, "an agent to be at work", func() bool { return len(doomed.Held()) == 1 })
+	survivor := serve(lasting)
+
 	deliver := func(wanted int) {
 		for n := range wanted {
 			eventually(t, fmt.Sprint("delivery ", n+1), func() bool {
@@ -35,8 +39,6 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 		}
 	}
 	deliver(issues / 3)
-	doomed.Queue("implement", puppet.Act{Hold: true})
-	eventually(t, "an agent to be at work", func() bool { return len(doomed.Held()) == 1 })
 	victim.End(syscall.SIGKILL)
 	deliver(issues)
 	if code := survivor.End(syscall.SIGTERM); code != 0 {
