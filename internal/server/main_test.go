@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/andon/andon/internal/app"
 	"github.com/andon/andon/internal/config"
@@ -23,16 +22,6 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-// eventually gives up sooner than the recheck that would hide a missed event.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
 	}
 }
 
@@ -102,7 +91,7 @@ func start(t *testing.T, o Options, sound ...Repo) running {
 	})
 	r := running{rig.Endpoint("http://" + listener.Addr().String()), t}
 	for _, repo := range sound {
-		eventually(t, "the first sweep", func() bool { return r.jobs(repo, "sweep") > 0 })
+		tools.Eventually(t, "the first sweep", func() bool { return r.jobs(repo, "sweep") > 0 })
 	}
 	return r
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/andon/andon/test/hub"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
@@ -27,7 +28,7 @@ func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
 	s := start(t, Options{Workers: 1, Poll: time.Hour, WebhookSecret: rig.WebhookSecret}, p.repo)
 	until := func(what string, holds func() bool) {
 		t.Helper()
-		eventually(t, what, func() bool {
+		tools.Eventually(t, what, func() bool {
 			check(t, s.Forward(p.GitHub))
 			return holds()
 		})
@@ -77,10 +78,10 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 	// idle waits for three polls that find nothing, so that what follows is noticed for its own sake.
 	idle := func() {
 		t.Helper()
-		eventually(t, "polls that cost nothing", func() bool {
+		tools.Eventually(t, "polls that cost nothing", func() bool {
 			p.Hub.ResetCounts()
 			free, polls := p.Hub.NotModified(), s.jobs(p.repo, "poll")
-			eventually(t, "polls", func() bool { return s.jobs(p.repo, "poll") >= polls+3 })
+			tools.Eventually(t, "polls", func() bool { return s.jobs(p.repo, "poll") >= polls+3 })
 			counts := p.Hub.Counts()
 			return counts.Requests > 0 && counts.Requests == p.Hub.NotModified()-free && counts.Pushes == 0 && counts.Fetches <= 2
 		})
@@ -94,7 +95,7 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 	issue := p.openIssue()
 	settle()
 	push(map[string]string{config.Path: own})
-	eventually(t, "a push to the base to lift the pause", p.is(issue, "review-approved"))
+	tools.Eventually(t, "a push to the base to lift the pause", p.is(issue, "review-approved"))
 
 	settle()
 	looks := s.jobs(p.repo, "item")
@@ -102,17 +103,17 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 	check(t, err)
 	_, err = p.Hub.Git("update-ref", "refs/andon/issue/1", ledger)
 	check(t, err)
-	eventually(t, "another process's ledger", func() bool { return s.jobs(p.repo, "item") > looks })
+	tools.Eventually(t, "another process's ledger", func() bool { return s.jobs(p.repo, "item") > looks })
 
 	settle()
 	pull := p.Hub.Pulls()[0]
 	check(t, p.SetRole("colleague", "write"))
 	check(t, p.As("colleague").Review(pull.Number, "approve", ""))
-	eventually(t, "the review", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
+	tools.Eventually(t, "the review", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
 
 	settle()
 	check(t, p.Hub.SetCheckRun(pull.Pull.Head, hub.Check{Name: "test", State: "success", Workflow: "ci.yml"}))
-	eventually(t, "the end of CI", p.is(issue, "done"))
+	tools.Eventually(t, "the end of CI", p.is(issue, "done"))
 }
 
 // brokenForge has a fault in every sweep.
@@ -151,9 +152,9 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 
 	issue, err := sound.App.Forge.CreateIssue(t.Context(), "Add a feature", "")
 	check(t, err)
-	eventually(t, "the sound repository's issue", func() bool { return s.metric("andon_items", `state="review-approved"`) == 1 })
+	tools.Eventually(t, "the sound repository's issue", func() bool { return s.metric("andon_items", `state="review-approved"`) == 1 })
 	for _, repo := range bad[:3] {
-		eventually(t, repo.Name+" to fail", func() bool {
+		tools.Eventually(t, repo.Name+" to fail", func() bool {
 			return s.metric("andon_jobs_total", "repo="+strconv.Quote(repo.Name), `result="error"`) > 0
 		})
 	}
@@ -167,7 +168,7 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	if err != nil || len(families["andon_repository_healthy"].GetMetric()) != len(bad)+1 {
 		t.Errorf("Prometheus cannot read this: %v\n%s", err, page)
 	}
-	eventually(t, "its maintainers to be told of the limit", func() bool {
+	tools.Eventually(t, "its maintainers to be told of the limit", func() bool {
 		_, issues, err := sound.App.Forge.Issues(t.Context(), []forge.IssueQuery{{Number: issue}})
 		check(t, err)
 		return slices.ContainsFunc(issues[0].Comments, func(c forge.Comment) bool { return strings.Contains(c.Body, "budget.issue_usd") })

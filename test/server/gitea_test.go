@@ -38,7 +38,7 @@ func TestGiteaTakesAnIssueToDone(t *testing.T) {
 			pulls, err := site.Pulls()
 			check(t, err)
 			check(t, person.Review(pulls[0].Number, "approve", ""))
-			eventually(t, "the wait for CI", func() bool { return metric(t, s, "andon_items", `waits_on="ci"`) == 1 })
+			tools.Eventually(t, "the wait for CI", func() bool { return metric(t, s, "andon_items", `waits_on="ci"`) == 1 })
 			check(t, person.SetStatus(pulls[0].Head, "jenkins", "success"))
 			awaitState(t, site, issue, "done")
 

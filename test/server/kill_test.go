@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/test/hub"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
@@ -28,12 +29,12 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 	// That agent starts first, since nothing shares the issues evenly between servers.
 	doomed.Queue("implement", puppet.Act{Hold: true})
 	victim := serve(doomed)
-	eventually(t, "an agent to be at work", func() bool { return len(doomed.Held()) == 1 })
+	tools.Eventually(t, "an agent to be at work", func() bool { return len(doomed.Held()) == 1 })
 	survivor := serve(lasting)
 
 	deliver := func(wanted int) {
 		for n := range wanted {
-			eventually(t, fmt.Sprint("delivery ", n+1), func() bool {
+			tools.Eventually(t, fmt.Sprint("delivery ", n+1), func() bool {
 				return len(slices.DeleteFunc(site.Hub.Issues(), func(i *hub.Issue) bool { return !slices.Contains(i.Labels, "andon:review-approved") })) > n
 			})
 		}
@@ -73,7 +74,7 @@ func TestAServerPicksUpWhereTheLastOneEnded(t *testing.T) {
 	hold := func(shell string) *rig.Server {
 		agent.Queue("implement", puppet.Act{Shell: shell, Hold: true})
 		s := m.serve(site.Flag(), "--no-sandbox")
-		eventually(t, "the agent", func() bool { return len(agent.Held()) == 1 })
+		tools.Eventually(t, "the agent", func() bool { return len(agent.Held()) == 1 })
 		<-agent.Held()
 		return s
 	}

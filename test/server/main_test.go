@@ -7,7 +7,6 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
@@ -23,16 +22,6 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-// eventually gives up sooner than the recheck that would hide a missed event.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
 	}
 }
 
@@ -81,7 +70,7 @@ func (m machine) start(args ...string) *rig.Server {
 func (m machine) serve(args ...string) *rig.Server {
 	m.t.Helper()
 	s := m.start(args...)
-	eventually(m.t, "the first sweep", func() bool { return metric(m.t, s, "andon_jobs_total", `kind="sweep"`) > 0 })
+	tools.Eventually(m.t, "the first sweep", func() bool { return metric(m.t, s, "andon_jobs_total", `kind="sweep"`) > 0 })
 	return s
 }
 
@@ -106,7 +95,7 @@ func openIssue(t *testing.T, site rig.Hosted) int {
 
 func awaitState(t *testing.T, site rig.Site, number int, state string) {
 	t.Helper()
-	eventually(t, state, func() bool {
+	tools.Eventually(t, state, func() bool {
 		issue, err := site.Issue(number)
 		check(t, err)
 		return slices.Contains(issue.Labels, "andon:"+state)

@@ -21,11 +21,11 @@ func TestInstallationsComeAndGo(t *testing.T) {
 	m := newMachine(t, startAgent(t), "", "GITHUB_SERVER_URL="+site.Hub.URL,
 		"ANDON_APP_CLIENT_ID="+app.ClientID, "ANDON_APP_PRIVATE_KEY="+app.PrivateKey, "ANDON_WEBHOOK_SECRET="+rig.WebhookSecret)
 	s := m.start("--no-sandbox", "--poll=1h")
-	eventually(t, "the first listing", func() bool { return strings.Contains(s.Log(), "other/empty") })
+	tools.Eventually(t, "the first listing", func() bool { return strings.Contains(s.Log(), "other/empty") })
 
 	installation := app.Install()
 	check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "created"}`)))
-	eventually(t, "the new repository", func() bool { return metric(t, s, "andon_jobs_total", `repo="acme/widgets"`, `kind="sweep"`) > 0 })
+	tools.Eventually(t, "the new repository", func() bool { return metric(t, s, "andon_jobs_total", `repo="acme/widgets"`, `kind="sweep"`) > 0 })
 	issue := openIssue(t, site)
 	check(t, s.Forward(site))
 	awaitState(t, site, issue, "triaged")
@@ -39,7 +39,7 @@ func TestInstallationsComeAndGo(t *testing.T) {
 
 	installation.Suspend()
 	check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "suspend"}`)))
-	eventually(t, "its folder to be removed", func() bool { return folders() == 1 })
+	tools.Eventually(t, "its folder to be removed", func() bool { return folders() == 1 })
 	for _, minted := range site.Hub.Minted() {
 		if strings.Contains(s.Log(), minted.Token) {
 			t.Error("the log has a token")
@@ -72,7 +72,7 @@ func TestAMissingAgentIsToldOfBeforeAnyIssue(t *testing.T) {
 	s, err := rig.Serve(tools.Andon(t), tools.Env(t), site.Dir, "--no-sandbox", "--config", filepath.Join(site.Dir, "limits.yml"))
 	check(t, err)
 	defer s.End(syscall.SIGTERM)
-	eventually(t, "a warning that names the agent", func() bool { return strings.Contains(s.Log(), "/no/such/agent") })
+	tools.Eventually(t, "a warning that names the agent", func() bool { return strings.Contains(s.Log(), "/no/such/agent") })
 }
 
 func TestTheSampleUnitIsValid(t *testing.T) {
