@@ -17,6 +17,8 @@ require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
 	github.com/getkin/kin-openapi v0.153.0
+	github.com/git-lfs/gitobj/v2 v2.1.1
+	github.com/git-lfs/pktline v0.0.0-20230103162542-ca444d533ef1
 	github.com/goccy/go-yaml v1.19.2
 	github.com/gofrs/flock v0.13.2
 	github.com/golang-jwt/jwt/v5 v5.3.1

@@ -164,6 +164,14 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	return &App{Line: l, Scanner: scanner, clone: t.clone, Identity: t.identity, Notice: strings.Join(t.notices, "\n")}, nil
 }
 
+// Close ends the processes that are kept for reading git.
+func (a *App) Close() {
+	a.Mirror.Close()
+	if a.clone != nil {
+		a.clone.Close()
+	}
+}
+
 // IsUsage reports whether an error is the user's to mend, rather than a failure.
 func IsUsage(err error) bool {
 	_, usage := errors.AsType[UsageError](err)

@@ -60,6 +60,9 @@ func Main() int {
 	if p.live != nil {
 		p.live.close()
 	}
+	if p.app != nil {
+		p.app.Close()
+	}
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
 	}

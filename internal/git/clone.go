@@ -16,13 +16,12 @@ var ErrNoRepository = errors.New("not a git repository")
 // Clone is a user's own repository, in which their settings apply.
 type Clone struct {
 	Repo
-	ObjectFormat string
-	dir          string
+	dir string
 }
 
 // Find opens the repository that dir is in.
 func Find(ctx context.Context, dir string, environ []string) (*Clone, error) {
-	c := &Clone{Repo: Repo{env: cleanEnv(environ)}, dir: dir}
+	c := &Clone{Repo: Repo{env: cleanEnv(environ), reader: &reader{}}, dir: dir}
 	out, err := c.user(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-object-format")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
@@ -101,13 +100,14 @@ func (r Repo) checkedOut(ctx context.Context, ref string) (string, error) {
 
 // refusal keeps git from something that it would do, and should not.
 func refusal(format, name string) error {
-	return &Error{Command: "push", Refused: true, Stderr: fmt.Sprintf(format, name)}
+	return &Error{Command: "push", Refused: true, Reason: fmt.Sprintf(format, name)}
 }
 
 // Create makes a repository in dir whose branch has one commit of the files.
 func Create(ctx context.Context, dir, branch, message string, files []File, environ []string) error {
-	repo := Repo{Dir: filepath.Join(dir, ".git"), env: cleanEnv(environ)}
-	if _, err := repo.run(ctx, call{args: []string{"init", "--quiet", "--initial-branch=" + branch}, dir: dir}); err != nil {
+	repo := Repo{Dir: filepath.Join(dir, ".git"), env: cleanEnv(environ), reader: &reader{}}
+	defer repo.Close()
+	if _, err := repo.run(ctx, call{args: []string{"init", "--quiet", "--object-format=sha1", "--initial-branch=" + branch}, dir: dir}); err != nil {
 		return err
 	}
 	commit, err := repo.CommitFiles(ctx, "", message, files...)

@@ -3,10 +3,15 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
 )
 
 // recentCommits is as much history as a shallow mirror starts with.
@@ -16,16 +21,53 @@ const recentCommits = "50"
 // disk that is thrown away. Whatever depends on the rest fetches it first.
 func (m *Mirror) StartShallow() { m.startsShallow = true }
 
-func (m *Mirror) depthArguments() []string {
-	if _, err := os.Stat(filepath.Join(m.Dir, fetched)); m.startsShallow && errors.Is(err, fs.ErrNotExist) {
-		return []string{"--depth=" + recentCommits}
+// edge lists the commits whose parents the mirror lacks.
+func (m *Mirror) edge() ([]string, error) {
+	content, err := os.ReadFile(m.edgeFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	return nil
+	return strings.Fields(string(content)), err
+}
+
+func (m *Mirror) edgeFile() string { return filepath.Join(m.Dir, "shallow") }
+
+// depth tells the remote where the mirror's history ends, and where it should.
+func (m *Mirror) depth(edge []string, empty, allHistory bool) (arguments []string) {
+	for _, commit := range edge {
+		arguments = append(arguments, "shallow "+commit)
+	}
+	switch {
+	case allHistory:
+		return append(arguments, fmt.Sprint("deepen ", math.MaxInt32))
+	case empty && m.startsShallow:
+		return append(arguments, "deepen "+recentCommits)
+	}
+	return arguments
+}
+
+// moveEdge takes in what the remote has said of where history now ends.
+func (m *Mirror) moveEdge(edge, news []string) error {
+	moved := slices.Clone(edge)
+	for _, line := range news {
+		if commit, ok := strings.CutPrefix(line, "shallow "); ok && !slices.Contains(moved, commit) {
+			moved = append(moved, commit)
+		} else if commit, ok := strings.CutPrefix(line, "unshallow "); ok {
+			moved = slices.DeleteFunc(moved, func(c string) bool { return c == commit })
+		}
+	}
+	switch {
+	case slices.Equal(moved, edge):
+		return nil
+	case len(moved) == 0:
+		return os.Remove(m.edgeFile())
+	}
+	return renameio.WriteFile(m.edgeFile(), []byte(strings.Join(moved, "\n")+"\n"), 0o644, renameio.WithTempDir(m.Dir))
 }
 
 // Shallow reports whether Deepen has anything to fetch.
 func (m *Mirror) Shallow() bool {
-	_, err := os.Stat(filepath.Join(m.Dir, "shallow"))
+	_, err := os.Stat(m.edgeFile())
 	return m.startsShallow && err == nil
 }
 
@@ -34,7 +76,7 @@ func (m *Mirror) Deepen(ctx context.Context) error {
 	if !m.Shallow() {
 		return nil
 	}
-	_, err := m.fetch(ctx, []string{"--unshallow"}, nil)
+	_, err := m.fetch(ctx, nil, true)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -23,23 +24,28 @@ const (
 // Repo is a git directory.
 type Repo struct {
 	// Dir is absolute.
-	Dir    string
+	Dir string
+	// ObjectFormat is "sha1" or "sha256".
+	ObjectFormat string
+
 	env    []string
 	author Author
+	reader *reader
 	// listings is set in a mirror, where commits are named by their ids alone.
 	listings *listings
 }
 
-// Error is a git command that failed.
+// Error is a git command, or an exchange with the remote, that failed.
 type Error struct {
 	Command string
-	Code    int
-	Stderr  string
-	// Refused means that git was not run, for the reason in Stderr.
+	// Code is git's exit code, and Status the forge's HTTP status.
+	Code, Status int
+	Reason       string
+	// Refused means that Andon would not go on, and that Reason has the remedy.
 	Refused bool
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Stderr) }
+func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Reason) }
 
 func exitCode(err error) int {
 	if failed, ok := errors.AsType[*Error](err); ok {
@@ -51,19 +57,18 @@ func exitCode(err error) int {
 // call is one run of git.
 type call struct {
 	args  []string
-	stdin []byte
+	stdin io.Reader
 	env   []string
 	dir   string
-	// userConfig lets the user's own settings apply. Reaching a remote needs
-	// their proxy and certificates; nothing else may depend on them.
+	// userConfig lets the user's own settings apply, for work in their repository.
 	userConfig bool
 }
 
-func (r Repo) run(ctx context.Context, c call) ([]byte, error) {
+func (r Repo) command(ctx context.Context, c call) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{
 		"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 	}, c.args)...)
-	cmd.Dir = c.dir
+	cmd.Dir, cmd.Stdin = c.dir, c.stdin
 	name, email := r.author.identity()
 	cmd.Env = slices.Concat(r.env, c.env, []string{
 		"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1",
@@ -81,22 +86,36 @@ func (r Repo) run(ctx context.Context, c call) ([]byte, error) {
 	// SIGTERM lets git remove its lock files.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
-	if c.stdin != nil {
-		cmd.Stdin = bytes.NewReader(c.stdin)
-	}
+	return cmd
+}
+
+func (r Repo) run(ctx context.Context, c call) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd := r.command(ctx, c)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
+	return out, failure(ctx, c.args[0], err, &stderr)
+}
+
+// failure says why a git that has ended did not succeed, or is nil.
+func failure(ctx context.Context, command string, err error, stderr *bytes.Buffer) error {
 	exit, failed := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil:
-		return out, nil
+		return nil
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("git is not installed, or not on PATH; Andon needs git 2.39 or later")
+		return ctx.Err()
 	case failed:
-		return out, &Error{Command: c.args[0], Code: exit.ExitCode(), Stderr: strings.TrimSpace(string(exit.Stderr))}
+		return &Error{Command: command, Code: exit.ExitCode(), Reason: strings.TrimSpace(stderr.String())}
 	}
-	return nil, fmt.Errorf("run git: %w", err)
+	return unstarted(err)
+}
+
+func unstarted(err error) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("git is not installed, or not on PATH; Andon needs git 2.39 or later")
+	}
+	return fmt.Errorf("run git: %w", err)
 }
 
 // line runs git for its one line of output.

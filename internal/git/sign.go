@@ -2,9 +2,7 @@ package git
 
 import (
 	"bytes"
-	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/pem"
 	"fmt"
@@ -30,27 +28,20 @@ func (a Author) identity() (name, email string) {
 	return a.Name, a.Email
 }
 
-// signed is a copy of a commit with the author's signature, if they have a key.
-func (r Repo) signed(ctx context.Context, commit string) (string, error) {
+// signature is the header that signs a commit, if the author has a key.
+func (r Repo) signature(commit string) (string, error) {
 	if r.author.Key == nil {
-		return commit, nil
+		return "", nil
 	}
-	object, err := r.run(ctx, call{args: []string{"cat-file", "commit", commit}})
-	if err != nil {
-		return "", err
-	}
-	signature, err := sshSignature(r.author.Key, object)
+	signature, err := sshSignature(r.author.Key, []byte(commit))
 	if err != nil {
 		return "", fmt.Errorf("sign a commit: %w", err)
 	}
 	field := "gpgsig"
-	if len(commit) == 2*sha256.Size {
+	if r.ObjectFormat == "sha256" {
 		field = "gpgsig-sha256"
 	}
-	headers, message, _ := bytes.Cut(object, []byte("\n\n"))
-	object = fmt.Appendf(nil, "%s\n%s %s\n\n%s", headers, field, strings.ReplaceAll(signature, "\n", "\n "), message)
-	out, err := r.run(ctx, call{args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, stdin: object})
-	return strings.TrimSpace(string(out)), err
+	return field + " " + strings.ReplaceAll(signature, "\n", "\n ") + "\n", nil
 }
 
 // sshSignature is what ssh-keygen -Y sign -n git prints, as OpenSSH's

@@ -23,7 +23,7 @@ func (m *Mirror) Snapshot(ctx context.Context, dir, parent string) (string, erro
 	}
 	defer os.RemoveAll(scratch)
 	w := &Worktree{Dir: dir, mirror: m, index: filepath.Join(scratch, "index")}
-	if _, err := w.run(ctx, nil, "read-tree", parent); err != nil {
+	if _, err := w.run(ctx, "", "read-tree", parent); err != nil {
 		return "", err
 	}
 	paths, err := w.Dirty(ctx, nil)

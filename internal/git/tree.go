@@ -3,14 +3,16 @@ package git
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"io"
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/git-lfs/gitobj/v2"
 )
 
 // FS is a read-only view of a commit's files. Folders are listed when first needed.
@@ -103,19 +105,23 @@ func (t *treeFS) list(dir entry) ([]entry, error) {
 	if entries, ok := t.repo.listings.get(dir.id); ok || !dir.IsDir() {
 		return entries, nil
 	}
-	out, err := t.repo.run(t.ctx, call{args: []string{"ls-tree", "-z", "--long", dir.id}})
+	stored, err := t.repo.entries(t.ctx, dir.id)
 	if err != nil {
 		return nil, err
 	}
-	var entries []entry
-	for _, line := range splitNul(out) {
-		meta, name, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(meta)
-		size, _ := strconv.ParseInt(fields[3], 10, 64)
-		if fields[1] != "commit" {
-			mode := map[string]fs.FileMode{"040000": fs.ModeDir, "120000": fs.ModeSymlink}[fields[0]]
-			entries = append(entries, entry{name: name, mode: mode, id: fields[2], size: size})
-		}
+	stored = slices.DeleteFunc(stored, func(e *gitobj.TreeEntry) bool { return e.Filemode == modeSubmodule })
+	ids := make([]string, len(stored))
+	for i, e := range stored {
+		ids[i] = hex.EncodeToString(e.Oid)
+	}
+	objects, err := t.repo.ask(t.ctx, askInfo, ids...)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]entry, len(stored))
+	for i, e := range stored {
+		mode := map[int32]fs.FileMode{modeFolder: fs.ModeDir, modeLink: fs.ModeSymlink}[e.Filemode]
+		entries[i] = entry{name: e.Name, mode: mode, id: ids[i], size: int64(objects[i].size)}
 	}
 	t.repo.listings.put(dir.id, entries)
 	return entries, nil

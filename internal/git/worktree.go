@@ -29,7 +29,7 @@ func (w *Worktree) Reset(ctx context.Context, commit string) error {
 	if err := os.MkdirAll(filepath.Join(w.Dir, ".git", "objects", "info"), 0o777); err != nil {
 		return err
 	}
-	if _, err := w.run(ctx, nil, "read-tree", "--reset", "-u", commit); err != nil {
+	if _, err := w.run(ctx, "", "read-tree", "--reset", "-u", commit); err != nil {
 		return err
 	}
 	return w.furnish(commit)
@@ -37,19 +37,16 @@ func (w *Worktree) Reset(ctx context.Context, commit string) error {
 
 // Tracked lists the files of the commit that was checked out.
 func (w *Worktree) Tracked(ctx context.Context) ([]string, error) {
-	out, err := w.run(ctx, nil, "ls-files", "-z")
+	out, err := w.run(ctx, "", "ls-files", "-z")
 	return splitNul(out), err
 }
-
-// Objects is the folder that a worktree's .git borrows its objects from.
-func (m *Mirror) Objects() string { return filepath.Join(m.Dir, "objects") }
 
 // furnish makes the folder a repository in which git log and git diff work,
 // with no remote and no credential.
 func (w *Worktree) furnish(commit string) error {
 	dotGit := filepath.Join(w.Dir, ".git")
 	settings := "[user]\nname = " + authorName + "\nemail = " + authorEmail + "\n"
-	if format := w.mirror.objectFormat(); format != "sha1" {
+	if format := w.mirror.ObjectFormat; format != "sha1" {
 		settings += "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = " + format + "\n"
 	}
 	return errors.Join(
@@ -58,7 +55,7 @@ func (w *Worktree) furnish(commit string) error {
 		os.WriteFile(filepath.Join(dotGit, "config"), []byte(settings), 0o644),
 		os.WriteFile(filepath.Join(dotGit, "objects", "info", "alternates"), []byte(w.mirror.Objects()+"\n"), 0o644),
 		copyIfExists(w.index, filepath.Join(dotGit, "index")),
-		copyIfExists(filepath.Join(w.mirror.Dir, "shallow"), filepath.Join(dotGit, "shallow")),
+		copyIfExists(w.mirror.edgeFile(), filepath.Join(dotGit, "shallow")),
 	)
 }
 
@@ -78,8 +75,8 @@ func copyIfExists(from, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o644), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-func (w *Worktree) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	return w.mirror.run(ctx, call{args: args, stdin: stdin, dir: w.Dir, env: []string{"GIT_WORK_TREE=" + w.Dir, "GIT_INDEX_FILE=" + w.index,
+func (w *Worktree) run(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	return w.mirror.run(ctx, call{args: args, stdin: strings.NewReader(stdin), dir: w.Dir, env: []string{"GIT_WORK_TREE=" + w.Dir, "GIT_INDEX_FILE=" + w.index,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=checkout.workers", "GIT_CONFIG_VALUE_0=0"}})
 }
 
@@ -93,14 +90,14 @@ func (w *Worktree) Dirty(ctx context.Context, ignore []string) ([]string, error)
 	for _, pattern := range ignore {
 		args = append(args, "--exclude="+pattern)
 	}
-	out, err := w.run(ctx, nil, args...)
+	out, err := w.run(ctx, "", args...)
 	return splitNul(out), err
 }
 
 // Filtered lists the paths that are meant to be stored through Git LFS or
 // encrypted. No filter runs here, so they would be committed raw.
 func (w *Worktree) Filtered(ctx context.Context, paths []string) ([]string, error) {
-	out, err := w.run(ctx, []byte(strings.Join(paths, "\x00")), "check-attr", "-z", "--stdin", "filter")
+	out, err := w.run(ctx, strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", "filter")
 	var filtered []string
 	for fields := strings.Split(string(out), "\x00"); len(fields) >= 3; fields = fields[3:] {
 		if (fields[2] == "lfs" || strings.Contains(fields[2], "crypt")) && w.holdsFile(fields[0]) {
@@ -128,14 +125,14 @@ func (w *Worktree) Tree(ctx context.Context, paths []string) (string, error) {
 	}
 	// Removals come first, since a folder or link may have taken a file's place.
 	if gone.Len() > 0 {
-		if _, err := scratch.run(ctx, []byte(gone.String()), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		if _, err := scratch.run(ctx, gone.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	if _, err := scratch.run(ctx, []byte(present.String()), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	if _, err := scratch.run(ctx, present.String(), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	out, err := scratch.run(ctx, nil, "write-tree")
+	out, err := scratch.run(ctx, "", "write-tree")
 	return strings.TrimSpace(string(out)), err
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -39,37 +40,35 @@ func passing(err error) bool {
 	return fromGit && !refused
 }
 
-// explain tells a refusal, with its remedy, from a fault. Git has no exit code
-// for the difference.
+// explain tells a refusal, with its remedy, from a fault. A remote gives
+// its reasons only in words.
 func explain(err error) error {
 	failed, ok := errors.AsType[*git.Error](err)
 	if !ok {
 		return err
 	}
 	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Reason, phrase) })
 	}
 	switch {
 	case failed.Refused:
-		return &RefusedError{Reason: failed.Stderr}
+		return &RefusedError{Reason: failed.Reason}
 	case says("exists; cannot create"):
-		return &RefusedError{Reason: failed.Stderr + "\nGit cannot have a branch inside another's name. Rename the branch that is in the way."}
+		return &RefusedError{Reason: failed.Reason + "\nGit cannot have a branch inside another's name. Rename the branch that is in the way."}
 	case says("possible repository corruption"):
 		return &RefusedError{Reason: "the repository lacks some of its history's files; in a partial clone, get them with: git config --unset remote.origin.partialclonefilter && git fetch --refetch"}
 	case says("cannot lock ref", "failed to lock"):
 		return err
 	case says("create or update workflow"):
-		return &RefusedError{Reason: failed.Stderr + "\nThis token may not push workflow files that differ from the default branch's.", Workflows: true}
-	case says("Authentication failed", "could not read Username", "error: 401"):
+		return &RefusedError{Reason: failed.Reason + "\nThis token may not push workflow files that differ from the default branch's.", Workflows: true}
+	case failed.Status == http.StatusUnauthorized:
 		return &RefusedError{Reason: "the forge did not accept the token; check that it is right and has not expired"}
-	case says("error: 403", "Permission to "):
+	case failed.Status == http.StatusForbidden:
 		return &RefusedError{Reason: "the token may not " + failed.Command + " here; grant it the permission contents: write"}
-	case says("not found"):
+	case failed.Status == http.StatusNotFound:
 		return &RefusedError{Reason: "the repository was not found; check its URL, and that the token can see it"}
-	case says("couldn't find remote ref"):
-		return &RefusedError{Reason: "the repository has no commit on its default branch; make a first commit"}
 	case says("[remote rejected]"):
-		return &RefusedError{Reason: failed.Stderr}
+		return &RefusedError{Reason: failed.Reason}
 	}
 	return err
 }

@@ -39,7 +39,7 @@ func (s *Store) Probe(ctx context.Context, base string) error {
 	if err != nil {
 		return err
 	}
-	code, err := s.mirror.Commit(ctx, base+"^{tree}", probeMessage, base)
+	code, err := s.mirror.Commit(ctx, base, probeMessage, base)
 	if err != nil {
 		return err
 	}

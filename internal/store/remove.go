@@ -50,12 +50,7 @@ func (s *Store) Remove(ctx context.Context, refs map[string]string) error {
 			if pushing == nil {
 				return none, nil
 			}
-			// A prefix is no error if it is missing, and an exact name is.
-			var prefixes []string
-			for _, ref := range names {
-				prefixes = append(prefixes, ref+"*")
-			}
-			now, err := s.mirror.Fetch(ctx, prefixes...)
+			now, err := s.mirror.Fetch(ctx, names...)
 			if err == nil {
 				names = slices.DeleteFunc(names, func(ref string) bool { return now[ref] == "" })
 			}

@@ -139,8 +139,7 @@ func (s *Store) Fetch(ctx context.Context, scope Scope) (*View, error) {
 	if scope.Archive {
 		prefixes = append(prefixes, archiveRef)
 	}
-	// Andon's own refs are asked for by prefix, which is no error if they are
-	// missing. Others are not: a prefix would bring in branches that agents could then read.
+	// Others' refs are named exactly: a prefix would bring in branches that agents could then read.
 	names := slices.Clone(scope.Refs)
 	for _, prefix := range prefixes {
 		names = append(names, prefix+"*")

@@ -62,9 +62,7 @@ func (h *Hub) Branch(name string) string {
 	return h.branches[name]
 }
 
-const gitConfig = `[http]
-	receivepack = true
-[receive]
+const gitConfig = `[receive]
 	hideRefs = refs/pull
 	autogc = false
 [uploadpack]

@@ -3,9 +3,7 @@ package hub
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/cgi"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -52,7 +50,7 @@ func (h *Hub) gitExchange(r *http.Request, body []byte) exchange {
 	var call Call
 	var p push
 	switch {
-	case service == "git-upload-pack":
+	case rest == "git-upload-pack" && bytes.Contains(body, []byte("command=ls-refs")):
 		call.Kind = Fetch
 	case rest == "git-receive-pack":
 		// Before a large push, git tries its credentials on an empty one.
@@ -153,20 +151,26 @@ func rejectPush(w http.ResponseWriter, p push, reasons map[string]string) {
 	fmt.Fprint(w, strings.Join(lines, ""), "0000")
 }
 
+// backend runs git's own service for a request, as git http-backend would.
 func (h *Hub) backend(w http.ResponseWriter, r *http.Request, rest string, body []byte) {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+	service, kind, args := rest, "result", []string{"--stateless-rpc", "."}
+	if rest == "info/refs" {
+		service, kind, args = r.URL.Query().Get("service"), "advertisement", append([]string{"--advertise-refs"}, args...)
+	}
+	switch {
+	case service != "git-upload-pack" && service != "git-receive-pack":
+		http.NotFound(w, r)
+		return
+	case kind == "result" && (r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/x-"+service+"-request"):
+		http.Error(w, "Expected a POST of git's own type.", http.StatusUnsupportedMediaType)
 		return
 	}
-	// CGI takes no chunked body, and this one is already unzipped.
-	r = r.Clone(r.Context())
-	r.URL.Path = "/repo.git/" + rest
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-	r.Header.Del("Content-Encoding")
-	handler := cgi.Handler{
-		Path: program, Args: []string{"http-backend"}, Dir: h.repo.root, Stderr: io.Discard,
-		Env: append(h.repo.env(), "GIT_PROJECT_ROOT="+h.repo.root, "GIT_HTTP_EXPORT_ALL=1"),
+	w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	if kind == "advertisement" {
+		fmt.Fprint(w, packet("# service="+service+"\n"), "0000")
 	}
-	handler.ServeHTTP(w, r)
+	cmd := exec.Command("git", append([]string{strings.TrimPrefix(service, "git-")}, args...)...)
+	cmd.Dir, cmd.Env = h.repo.dir, append(h.repo.env(), "GIT_PROTOCOL="+r.Header.Get("Git-Protocol"))
+	cmd.Stdin, cmd.Stdout = bytes.NewReader(body), w
+	_ = cmd.Run() // git tells the client of its own failures
 }

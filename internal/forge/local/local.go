@@ -91,7 +91,7 @@ func (f *Forge) InTeam(context.Context, string, string) (bool, error) { return t
 // refusal passes git's own explanation on to the person.
 func refusal(err error, remedy string) error {
 	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return &forge.RefusedError{Reason: failed.Stderr + "\n" + remedy}
+		return &forge.RefusedError{Reason: failed.Reason + "\n" + remedy}
 	}
 	return err
 }
