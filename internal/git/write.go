@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +18,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/git-lfs/gitobj/v2"
@@ -166,6 +169,9 @@ func (r Repo) storeTree(entries []*gitobj.TreeEntry) ([]byte, error) {
 	return r.store(gitobj.TreeObjectType, content.Bytes())
 }
 
+// compressors are kept, since making one costs more than most objects do.
+var compressors = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+
 // store writes a loose object. Every push has several, and git would take a process for each.
 func (r Repo) store(kind gitobj.ObjectType, content []byte) ([]byte, error) {
 	file, err := os.CreateTemp(r.Objects(), "tmp_obj_")
@@ -173,18 +179,19 @@ func (r Repo) store(kind gitobj.ObjectType, content []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	object := gitobj.NewObjectWriteCloser(file, r.hash())
-	_, heading := object.WriteHeader(kind, int64(len(content)))
-	_, writing := object.Write(content)
-	if err := errors.Join(heading, writing, file.Chmod(0o444), object.Close()); err != nil {
+	sum, compressed := r.hash(), compressors.Get().(*zlib.Writer)
+	defer compressors.Put(compressed)
+	compressed.Reset(file)
+	_, err = fmt.Fprintf(io.MultiWriter(sum, compressed), "%s %d\x00%s", kind, len(content), content)
+	if err := errors.Join(err, compressed.Close(), file.Chmod(0o444), file.Close()); err != nil {
 		return nil, err
 	}
-	id := hex.EncodeToString(object.Sha())
-	folder := filepath.Join(r.Objects(), id[:2])
+	id := sum.Sum(nil)
+	folder := filepath.Join(r.Objects(), hex.EncodeToString(id[:1]))
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	return object.Sha(), os.Rename(file.Name(), filepath.Join(folder, id[2:]))
+	return id, os.Rename(file.Name(), filepath.Join(folder, hex.EncodeToString(id[1:])))
 }
 
 // Objects is the folder of the objects, which a worktree's .git borrows.

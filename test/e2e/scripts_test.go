@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func step(t *testing.T, env []string, command ...string) (log, outputs string, e
 // install takes the steps of action.yml, and returns the log and what the program then says.
 func (p *published) install(env ...string) (log, says string, err error) {
 	temp, script := p.t.TempDir(), filepath.Join(p.dir, "action", "install.sh")
-	env = append(env, "RUNNER_TEMP="+temp)
+	env = append(slices.Clip(env), "RUNNER_TEMP="+temp)
 	log, outputs, err := step(p.t, env, script, "download")
 	if strings.HasPrefix(outputs, "build_key=") {
 		var more string

@@ -27,7 +27,8 @@ func TestGitea(t *testing.T) {
 		g.Proxy()
 		return proxied{g}
 	}}
-	c.run("race", func(t *testing.T) { race(t, h, quick) })
+	// No lease need run out in a race, and a short one would on a crowded machine.
+	c.run("race", func(t *testing.T) { race(t, host{name: h.name, open: h.open, lease: simulator.lease}, quick) })
 	c.run("frozen", func(t *testing.T) { freezeDuring(t, h, quick, "implement#1") })
 	byLeg := volleys(quick, baseline(t, h, quick), map[string]bool{})
 	for i, all := range byLeg {
