@@ -68,7 +68,7 @@ func (r Repo) ask(ctx context.Context, q question, names ...string) ([]object, e
 	}
 	defer in.idle.Reset(readerIdle)
 	process := in.process.Process
-	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
+	spare := context.AfterFunc(ctx, func() { _ = process.Kill() })
 	// Git answers while it is still being asked. If asking fails, so does reading.
 	go func(to io.Writer) { _, _ = questions.WriteTo(to) }(in.questions)
 	objects := make([]object, len(names))
@@ -76,7 +76,7 @@ func (r Repo) ask(ctx context.Context, q question, names ...string) ([]object, e
 	for i := 0; i < len(objects) && err == nil; i++ {
 		objects[i], err = in.next(q)
 	}
-	if err != nil || ctx.Err() != nil {
+	if spared := spare(); err != nil || !spared {
 		return nil, cmp.Or(failure(ctx, "cat-file", in.stop(), &in.stderr), ctx.Err(), err)
 	}
 	return objects, nil

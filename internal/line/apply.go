@@ -88,6 +88,7 @@ func (s *session) apply(ctx context.Context, d flow.Decision) (finished bool, er
 	d = s.leave(d)
 	p := s.plan(d)
 	if p.runs {
+		s.seen.runner.Foresee(s.request.Issue, p.steps[len(p.steps)-1])
 		if err := s.seen.runner.Check(ctx, s.request.Leave); err != nil {
 			return false, err
 		}

@@ -115,8 +115,7 @@ type Result struct {
 // saved and the lease released before it returns.
 func (l *Line) Advance(ctx context.Context, request Request) (Result, error) {
 	request.Reporter = cmp.Or(request.Reporter, l.Reporter)
-	// The first push would otherwise wait for this, and it reports any failure.
-	go func() { _ = l.Mirror.Greet(ctx) }()
+	stage.Aside(func() error { return l.Mirror.Greet(ctx) })
 	s := &session{line: l, request: request, stale: true}
 	var ended func(Result, error)
 	s.request.Reporter, ended = l.audit(request)

@@ -15,3 +15,7 @@ func Contain(do func() error) (err error) {
 	}()
 	return do()
 }
+
+// Aside starts work that only saves time later. Whoever needs it does it again
+// if it has failed, and reports that.
+func Aside(work func() error) { go func() { _ = Contain(work) }() }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/sandbox"
 	"github.com/andon/andon/internal/secret"
@@ -98,6 +99,18 @@ func DropCache(dir string, issue int) { workspace.Remove(cacheDir(dir, issue)) }
 
 // Keep has an issue's stages share one checkout, until release is called.
 func (r *Runner) Keep(issue int) (release func()) { return r.spares.Keep(issue) }
+
+// Foresee starts on the checkout that a step will need, while the step is being recorded and shown.
+func (r *Runner) Foresee(issue int, step flow.Step) {
+	var commit string
+	switch step := step.(type) {
+	case flow.Work:
+		commit = step.Checkout
+	case flow.Verify:
+		commit = step.Commit
+	}
+	Aside(r.spares.Foresee(r.Mirror, issue, commit))
+}
 
 // open makes a checkout, and the place in which programs may work on it.
 func (r *Runner) open(ctx context.Context, issue int, commit string) (*workspace.Checkout, sandbox.Place, error) {

@@ -18,10 +18,14 @@ const (
 	raceTries = 20
 )
 
-func retries(tries uint) []backoff.RetryOption {
+func newPace() *backoff.ExponentialBackOff {
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.Multiplier, pace.MaxInterval = 100*time.Millisecond, 2, 3*time.Second
-	return []backoff.RetryOption{backoff.WithBackOff(pace), backoff.WithMaxTries(tries)}
+	return pace
+}
+
+func retries() []backoff.RetryOption {
+	return []backoff.RetryOption{backoff.WithBackOff(newPace()), backoff.WithMaxTries(networkTries)}
 }
 
 // RefusedError is a fetch or push that the remote turned down.

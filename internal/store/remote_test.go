@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
@@ -49,12 +48,8 @@ func newRemote(t *testing.T) *remote {
 	t.Parallel()
 	local := must(rig.NewLocal(t.TempDir(), map[string]string{"code.txt": "code\n"}))
 	r := &remote{t: t, dir: local.GitDir()}
-	r.git("config", "http.receivepack", "true")
 	r.base = r.git("rev-parse", "HEAD")
-	backend := &cgi.Handler{
-		Path: tools.Program(t, "git"), Args: []string{"http-backend"}, Stderr: io.Discard,
-		Env: tools.Env(t, "GIT_PROJECT_ROOT="+r.dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"),
-	}
+	backend := must(rig.GitBackend(r.dir))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body := must(io.ReadAll(request.Body))
 		request = request.Clone(t.Context())

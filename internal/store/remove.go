@@ -63,7 +63,7 @@ func (s *Store) Remove(ctx context.Context, refs map[string]string) error {
 				return none, backoff.Permanent(explain(pushing))
 			}
 			return none, pushing
-		}, retries(networkTries)...)
+		}, retries()...)
 		if err != nil {
 			return err
 		}

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/item"
 )
@@ -51,51 +50,54 @@ func (s *Store) Save(ctx context.Context, v *View, update Update) (*View, error)
 		}
 		v = fresh
 	}
-	faults := 0
+	pace, faults := newPace(), 0
 	// An earlier try can land after it has been given up.
 	var tried []git.RefMove
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		var moves []git.RefMove
-		var pushing, err error
-		if v, moves, pushing, err = s.push(ctx, v, update); err != nil || pushing == nil {
-			return struct{}{}, backoff.Permanent(err)
+	for {
+		known, moves, pushing, err := s.push(ctx, v, update)
+		if err != nil || pushing == nil {
+			return known, err
 		}
-		tried = append(tried, moves[0])
-		// Having no live ledger looks the same before the start and after the end.
-		scope := v.Scope
-		scope.Archive = scope.Archive || v.Version(issue) == ""
-		fresh, err := s.Fetch(ctx, scope)
+		// The pause comes before the look. After it, a busy rival would win every race.
+		if tried = append(tried, moves[0]); len(tried) > 1 {
+			err = forge.Pause(ctx, pace.NextBackOff())
+		}
 		if err == nil {
-			err = s.Load(ctx, fresh, []int{issue})
+			v, err = s.lookAgain(ctx, known, issue)
 		}
 		if err != nil {
-			return struct{}{}, backoff.Permanent(errors.Join(explain(pushing), err))
+			return known, errors.Join(explain(pushing), err)
 		}
-		moved := func(m git.RefMove) bool { return fresh.refs[m.Ref] != m.Old }
+		moved := func(m git.RefMove) bool { return v.refs[m.Ref] != m.Old }
 		outdates := func(m git.RefMove) bool {
 			if m.Ref == sharedRef {
-				return moved(m) && update.Fits != nil && !update.Fits(fresh.Shared.After(fresh.Issue(issue).Ledger, update.Ledger))
+				return moved(m) && update.Fits != nil && !update.Fits(v.Shared.After(v.Issue(issue).Ledger, update.Ledger))
 			}
 			return moved(m) && m.Ref != archiveRef
 		}
-		outdated := slices.ContainsFunc(moves, outdates) || !fresh.sameLedger(v, issue)
-		v = fresh
-		switch landed, err := s.landed(ctx, fresh, tried); {
-		case err != nil:
-			return struct{}{}, backoff.Permanent(err)
-		case landed:
-			return struct{}{}, nil
-		case outdated:
-			return struct{}{}, backoff.Permanent(ErrStale)
+		switch landed, err := s.landed(ctx, v, tried); {
+		case landed, err != nil:
+			return v, err
+		case slices.ContainsFunc(moves, outdates), !v.sameLedger(known, issue), len(tried) == raceTries:
+			return v, ErrStale
 		case slices.ContainsFunc(moves, moved):
-			return struct{}{}, ErrStale
+			continue
 		}
 		if faults++; !passing(pushing) || faults == networkTries {
-			return struct{}{}, backoff.Permanent(explain(pushing))
+			return v, explain(pushing)
 		}
-		return struct{}{}, pushing
-	}, retries(raceTries)...)
-	return v, err
+	}
+}
+
+func (s *Store) lookAgain(ctx context.Context, v *View, issue int) (*View, error) {
+	// Having no live ledger looks the same before the start and after the end.
+	scope := v.Scope
+	scope.Archive = scope.Archive || v.Version(issue) == ""
+	fresh, err := s.Fetch(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return fresh, s.Load(ctx, fresh, []int{issue})
 }
 
 // push makes one try. The view is the one after it if the push went through.

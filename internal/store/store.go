@@ -150,7 +150,7 @@ func (s *Store) Fetch(ctx context.Context, scope Scope) (*View, error) {
 			return nil, backoff.Permanent(explain(err))
 		}
 		return refs, err
-	}, retries(networkTries)...)
+	}, retries()...)
 	if err != nil {
 		return nil, fmt.Errorf("fetch the repository: %w", err)
 	}

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/secret"
 )
@@ -37,7 +35,9 @@ type Checkout struct {
 	commit   string
 	// folderMode is that of a folder that nothing has changed.
 	folderMode fs.FileMode
-	done       func()
+	// unused means that nothing has run in it since it was made or reset.
+	unused bool
+	done   func()
 
 	mu sync.Mutex
 	// prepared has the time of each file that setup made or changed.
@@ -47,11 +47,11 @@ type Checkout struct {
 // open checks out a commit. The folder lies outside the user's repository, so
 // that no tool finds that one by looking upwards.
 func open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, error) {
-	root, err := os.MkdirTemp("", "andon-")
+	root, err := os.MkdirTemp("", scratchPrefix)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkout{Dir: filepath.Join(root, "work"), mirror: mirror, commit: commit}
+	c := &Checkout{Dir: filepath.Join(root, "work"), mirror: mirror, commit: commit, unused: true}
 	if c.worktree, err = mirror.Checkout(ctx, commit, c.Dir, filepath.Join(root, "index")); err != nil {
 		c.discard()
 		return nil, fmt.Errorf("check out %.7s: %w", commit, err)
@@ -66,40 +66,9 @@ func open(ctx context.Context, mirror *git.Mirror, commit string) (*Checkout, er
 func (c *Checkout) Close() { c.done() }
 
 func (c *Checkout) discard() {
-	if c == nil {
-		return
+	if c != nil {
+		discard(filepath.Dir(c.Dir))
 	}
-	dir := filepath.Dir(c.Dir)
-	defer Remove(dir)
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	// Each file that has reached the disk waits for it again as it goes, so many go at once.
-	var removing errgroup.Group
-	removing.SetLimit(16)
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			removing.Go(func() error { return root.Remove(name) })
-		}
-		return nil
-	})
-	_ = removing.Wait()
-}
-
-// Remove deletes a folder, even if a program left parts of it read-only.
-func Remove(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // Prepared notes what differs before the agent starts, so that it is not taken

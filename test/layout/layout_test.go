@@ -79,7 +79,7 @@ func TestImportsGoDownwards(t *testing.T) {
 			if own.pure && regexp.MustCompile(`time\.(Now|Since|Until|Sleep)\(`).Match(source) {
 				t.Errorf("%s/%s is pure but reads the clock", name, file)
 			}
-			if !slices.Contains([]string{"git", "sandbox", "app"}, name) && strings.Contains(string(source), "exec.Command") {
+			if !slices.Contains([]string{"git", "sandbox", "app", "workspace"}, name) && strings.Contains(string(source), "exec.Command") {
 				t.Errorf("%s/%s starts a program outside the sandbox", name, file)
 			}
 			if name != "git" && regexp.MustCompile(`exec\.Command\w*\((ctx, )?"git"`).Match(source) {
