@@ -39,6 +39,8 @@ type Config struct {
 	// does not allow as they are set, and no person can lift a day's cap past DayCeilingUSD.
 	Overruled     []string `yaml:"-"`
 	DayCeilingUSD float64  `yaml:"-"`
+	// Pinned is what the operator has settled for reviews, which no lens's file can change.
+	Pinned Lens `yaml:"-"`
 }
 
 // Trigger says which issues start and who is trusted.
@@ -99,6 +101,8 @@ type Review struct {
 	Confidence int      `yaml:"confidence" doc:"Findings below this confidence, from 0 to 100, are dropped."`
 	MaxRounds  int      `yaml:"max_rounds" doc:"How many fix rounds follow a blocking review before the issue is review-stuck."`
 	Others     bool     `yaml:"others" doc:"Review other people's pull requests without being asked."`
+
+	PerLens map[string]Lens `yaml:"per_lens" doc:"The model and effort of a built-in lens, by its name."`
 }
 
 // Budget caps spending.

@@ -61,8 +61,22 @@ func ParseWithin(own, operator []Source) (Config, error) {
 		Plan: agent(StagePlan, limit.Stages.Plan), Implement: agent(StageImplement, limit.Stages.Implement),
 		Review: agent(StageReview, limit.Stages.Review), Learn: agent(StageLearn, limit.Stages.Learn),
 	}
+	c.pinLenses(&o, wish, limit)
 	c.Overruled = o
 	return c, nil
+}
+
+// pinLenses holds each lens to what the operator has named for it, for reviews or for all.
+func (c *Config) pinLenses(o *overruled, wish, limit Config) {
+	c.Pinned = limit.Stages.Review.or(limit.Agent).lens()
+	// The repository's models were for an engine or a provider that it did not get.
+	if asked, given := wish.AgentFor(StageReview), c.Stages.Review; asked.Engine != given.Engine || asked.Provider != given.Provider {
+		c.Pinned.Model = given.Model
+	}
+	for name, asked := range wish.Review.PerLens {
+		c.Review.PerLens[name] = limit.Review.PerLens[name].or(c.Pinned).or(asked)
+		o.unless("review.per_lens", c.Review.PerLens[name].Grants(asked))
+	}
 }
 
 func (a Agent) within(o *overruled, wish, limit Agent) Agent {

@@ -49,7 +49,7 @@ func TestARepositoryCannotLoosenALimit(t *testing.T) {
 			t.Errorf("%s: overruled %v, want %s", own, got.Overruled, key)
 		}
 		// Formatting both makes an emptied list equal to none.
-		if got.Overruled = nil; fmt.Sprint(got) != fmt.Sprint(untouched) {
+		if got.Overruled, got.Pinned = nil, (Lens{}); fmt.Sprint(got) != fmt.Sprint(untouched) {
 			t.Errorf("%s changed the configuration:\n%+v\n%+v", own, got, untouched)
 		}
 	}
@@ -90,10 +90,35 @@ func TestAStageCannotOutrankTheOperatorsAgent(t *testing.T) {
 	}
 }
 
+func TestALensCannotOutrankTheOperator(t *testing.T) {
+	const dear = "review: {per_lens: {bugs: {model: opus, effort: max}}}\n"
+	file := Lens{Model: "opus", Effort: "max"}
+	for _, c := range []struct {
+		own, operator string
+		bugs, sql     Lens
+		overruled     []string
+	}{
+		{dear, "", file, file, nil},
+		{dear, "agent: {model: haiku}", Lens{"haiku", "max"}, Lens{"haiku", "max"}, []string{"review.per_lens"}},
+		{dear, "stages: {review: {effort: low}}", Lens{"opus", "low"}, Lens{"opus", "low"}, []string{"review.per_lens"}},
+		{dear, "stages: {implement: {model: haiku}}", file, file, nil},
+		{dear, "review: {per_lens: {bugs: {effort: low}}}", Lens{"opus", "low"}, file, []string{"review.per_lens"}},
+		{"", "agent: {model: haiku}\n" + dear, file, Lens{"haiku", "max"}, nil},
+		{dear + "agent: {provider: bedrock}", "", Lens{"sonnet", "max"}, Lens{"sonnet", "max"}, []string{"agent.provider", "review.per_lens"}},
+	} {
+		got := within(t, c.own, c.operator)
+		if bugs, sql := got.LensFor("bugs", Lens{}), got.LensFor("sql", file); bugs != c.bugs || sql != c.sql || !slices.Equal(got.Overruled, c.overruled) {
+			t.Errorf("%q within %q: bugs %v, sql %v, overruled %v", c.own, c.operator, bugs, sql, got.Overruled)
+		}
+	}
+}
+
 // A new key must be given to the operator in ParseWithin, or be found harmless and named here.
 func TestEveryKeyThatCouldReachTheHostHasAnOwner(t *testing.T) {
 	for kind, want := range map[reflect.Type][]string{
 		reflect.TypeFor[Agent]():   {"engine", "command", "provider", "model", "effort", "max_turns", "timeout", "budget_usd", "tools"},
+		reflect.TypeFor[Lens]():    {"model", "effort"},
+		reflect.TypeFor[Review]():  {"lenses", "confidence", "max_rounds", "others", "per_lens"},
 		reflect.TypeFor[Setup]():   {"commands", "env", "hosts"},
 		reflect.TypeFor[Sandbox](): {"enabled", "hosts", "ports", "read", "env"},
 		reflect.TypeFor[Project](): {"url", "field"},

@@ -91,6 +91,7 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		"review:\n  lenses:\n  - bugs\n  - x":       `:4: review.lenses: "x" is not allowed; use one of compliance,`,
 		"review: {lenses: [bugs, Bugs]}":            "listed twice",
 		"review: {lenses: []}":                      ":1: review.lenses: is empty",
+		"review: {per_lens: {bug: {effort: low}}}":  ":1: review.per_lens.bug: is not a built-in lens; use one of compliance,",
 		"review: {confidence: 101}":                 "from 0 to 100",
 		"review: {confidence: 0.8}":                 "not a whole number",
 		"review: {max_rounds: -1}":                  "0 or more",

@@ -92,8 +92,8 @@ func IsBranchName(name string) bool {
 
 // validate checks what shows only once every source has had its say.
 func (c Config) validate(set map[string]place) error {
-	if len(c.Review.Lenses) == 0 {
-		return set["review.lenses"].errorf("is empty; list at least one lens, or remove the key to have them all")
+	if err := c.Review.validate(set); err != nil {
+		return err
 	}
 	for _, key := range Keys(reflect.TypeFor[Stages]()) {
 		at, own := set["stages."+key.Name+".engine"]

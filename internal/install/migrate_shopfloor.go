@@ -51,13 +51,17 @@ func (t *Translation) shopfloor(steps []workflow.Step) error {
 	return nil
 }
 
-// shopfloorAgent takes inputs such as impl_model and review_max_turns_per_lens.
+// shopfloorAgent takes inputs such as impl_model, review_bugs_effort and review_max_turns_per_lens.
 func (t *Translation) shopfloorAgent(name, value string) bool {
-	match := regexp.MustCompile(`^(triage|spec|plan|impl|review)(?:_compliance|_bugs|_security|_smells)?_(model|effort|max_turns|max_budget_usd|timeout_ms|timeout_minutes)(?:_per_lens)?$`).FindStringSubmatch(name)
+	match := regexp.MustCompile(`^(triage|spec|plan|impl|review)(?:_(compliance|bugs|security|smells))?_(model|effort|max_turns|max_budget_usd|timeout_ms|timeout_minutes)(?:_per_lens)?$`).FindStringSubmatch(name)
 	if match == nil {
 		return false
 	}
-	key := strings.Replace(match[2], "max_budget", "budget", 1)
+	stage, lens, key := match[1], match[2], strings.Replace(match[3], "max_budget", "budget", 1)
+	if lens != "" && (key == "model" || key == "effort") {
+		t.set(name, "review.per_lens."+lens+"."+key, quoted(value))
+		return true
+	}
 	switch ms, err := strconv.Atoi(value); {
 	case key == "timeout_minutes":
 		key, value = "timeout", value+"m"
@@ -66,7 +70,7 @@ func (t *Translation) shopfloorAgent(name, value string) bool {
 	case key == "timeout_ms":
 		key, value = "timeout", value+"ms"
 	}
-	t.set(name, "stages."+strings.Replace(match[1], "impl", "implement", 1)+"."+key, quoted(value))
+	t.set(name, "stages."+strings.Replace(stage, "impl", "implement", 1)+"."+key, quoted(value))
 	return true
 }
 

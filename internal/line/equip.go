@@ -43,6 +43,7 @@ func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, erro
 	if cfg.Linked, err = l.Mirror.LinkTargets(ctx, view.Default(), append([]string{path.Dir(config.Path)}, cfg.Context...)...); err != nil {
 		return nil, err
 	}
+	cfg.Overruled = append(cfg.Overruled, stage.OverruledLenses(files, cfg)...)
 	l.runner, l.runnerFor = l.Equip(cfg), view.Default()
 	return l.runner, nil
 }

@@ -95,7 +95,7 @@ func (s Status) markdown(doing string) string {
 		p.add("The sandbox refused connections to these hosts. To allow one, add it to `sandbox.hosts`, or to `setup.hosts` if only setup needs it.", list(s.RefusedHosts, code))
 	}
 	if len(s.Overruled) > 0 && s.WaitsOn != flow.Nobody {
-		p.add("This server's operator limits these settings, so the values in `.andon/config.yml` are not used in full:", list(s.Overruled, code))
+		p.add("This server's operator limits these settings, so the values in `.andon/` are not used in full:", list(s.Overruled, code))
 	}
 	if s.Next != nil {
 		p.add(fmt.Sprintf("**Next:** comment `%s` to %s.", Commented(s.Next.Verb), s.Next.Does))

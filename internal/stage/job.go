@@ -48,7 +48,7 @@ type Job struct {
 // Job prepares a step. Prompts and instructions are read at the commit rules.
 func (r *Runner) Job(work flow.Work, rules string, progress func(Progress)) *Job {
 	return &Job{
-		runner: r, work: work, rules: rules, progress: progress, panel: panel{answering: make(chan struct{})},
+		runner: r, work: work, rules: rules, progress: progress, panel: newPanel(len(work.Calls)),
 		calls: slices.Clone(work.Calls), costs: make([]float64, len(work.Calls)),
 	}
 }
@@ -68,9 +68,7 @@ func (j *Job) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	for i, call := range j.work.Calls {
 		running.Go(func() {
-			if i == 0 {
-				defer j.panel.begin()
-			}
+			defer j.panel.seats[i].begin()
 			j.panel.await(ctx, j.work.Calls, i, j.runner.agentFor(call.Stage).Engine)
 			began, failure := time.Now(), err
 			if failure == nil {
@@ -181,7 +179,7 @@ func (e *setupError) Error() string {
 func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) error {
 	settings := j.runner.agentFor(call.Stage)
 	lens := j.panel.lens(call.Lens)
-	settings.BudgetUSD, settings.Model = call.ReservedUSD, cmp.Or(lens.Model, settings.Model)
+	settings.BudgetUSD, settings.Model, settings.Effort = call.ReservedUSD, cmp.Or(lens.Model, settings.Model), cmp.Or(lens.Effort, settings.Effort)
 	if call.Lens != "" && lens.question == "" {
 		return errors.New("this lens is no longer configured")
 	}
@@ -228,8 +226,8 @@ func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) e
 }
 
 func (j *Job) report(i int, p agent.Progress) {
-	if i == 0 && p.CostUSD > 0 {
-		j.panel.begin()
+	if p.CostUSD > 0 {
+		j.panel.seats[i].begin()
 	}
 	j.mu.Lock()
 	j.costs[i] = max(j.costs[i], p.CostUSD)

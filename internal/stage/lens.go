@@ -21,7 +21,8 @@ const lensFolder = ".andon/lenses"
 type lens struct {
 	// Paths limit it to changes that touch a matching file.
 	Paths []string `yaml:"paths"`
-	Model string   `yaml:"model"`
+	// Asked is the model and effort that its file names.
+	Asked config.Lens `yaml:",inline"`
 	// Advisory findings never block.
 	Advisory bool `yaml:"advisory"`
 	// SkipSmallFixes leaves it out of the round after a small fix, unless it has a finding open.
@@ -29,18 +30,40 @@ type lens struct {
 	// Reads are files of the base that it judges by. Without any of them it has no work.
 	Reads []string `yaml:"reads"`
 
+	// Model and Effort are those that it gets.
+	Model, Effort string `yaml:"-"`
+
 	name, question string
 }
 
 // lenses is those configured and all of the repository's own, which replace a
 // built-in one of the same name.
 func (r *Runner) lenses(ctx context.Context, rules string) ([]lens, error) {
-	files := r.Mirror.FS(ctx, rules)
+	return readLenses(r.Mirror.FS(ctx, rules), r.Config)
+}
+
+// OverruledLenses names the files that ask for a model or effort which a server's operator has settled otherwise.
+func OverruledLenses(files fs.FS, cfg config.Config) (names []string) {
+	if cfg.Pinned == (config.Lens{}) {
+		return nil
+	}
+	lenses, _ := readLenses(files, cfg) // one that cannot be read fails the review, which says why
+	for _, l := range lenses {
+		if !cfg.LensFor(l.name, l.Asked).Grants(l.Asked) {
+			names = append(names, lensFile(l.name))
+		}
+	}
+	return names
+}
+
+func lensFile(name string) string { return lensFolder + "/" + name + ".md" }
+
+func readLenses(files fs.FS, cfg config.Config) ([]lens, error) {
 	own, err := fs.Glob(files, lensFolder+"/*.md")
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Clone(r.Config.Review.Lenses)
+	names := slices.Clone(cfg.Review.Lenses)
 	for _, file := range own {
 		if name := strings.TrimSuffix(path.Base(file), ".md"); !slices.Contains(names, name) && !strings.EqualFold(name, "README") {
 			names = append(names, name)
@@ -48,7 +71,7 @@ func (r *Runner) lenses(ctx context.Context, rules string) ([]lens, error) {
 	}
 	var lenses []lens
 	for _, name := range names {
-		file := lensFolder + "/" + name + ".md"
+		file := lensFile(name)
 		source, err := readOr(files, file, builtInText("prompts/lenses/"+name+".md"))
 		if err != nil {
 			return nil, err
@@ -57,6 +80,8 @@ func (r *Runner) lenses(ctx context.Context, rules string) ([]lens, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
+		given := cfg.LensFor(name, l.Asked)
+		l.Model, l.Effort = given.Model, given.Effort
 		guides, err := readAll(files, l.Reads)
 		if err != nil {
 			return nil, err
@@ -75,14 +100,16 @@ func parseLens(name, source string) (lens, error) {
 	matter, question := text.FrontMatter(source)
 	var l lens
 	if err := yaml.UnmarshalWithOptions([]byte(matter), &l, yaml.Strict()); err != nil {
-		return l, fmt.Errorf("its front matter is wrong; the keys are paths (a list), model, advisory, skip_small_fixes and reads (a list):\n%w", err)
+		return l, fmt.Errorf("its front matter is wrong; the keys are paths (a list), model, effort, advisory, skip_small_fixes and reads (a list):\n%w", err)
 	}
 	l.name, l.question = name, strings.TrimSpace(question)
 	switch {
 	case strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
 		return l, fmt.Errorf("%q cannot name a lens; use letters, digits and hyphens", name)
 	case l.question == "":
-		return l, fmt.Errorf("it asks nothing; write what the %s reviewer should look for", name)
+		return l, fmt.Errorf("it asks nothing; write what the %s reviewer should look for, or for a built-in lens's model and effort use review.per_lens", name)
+	case l.Asked.Effort != "" && !slices.Contains(config.Efforts(), l.Asked.Effort):
+		return l, fmt.Errorf("%q is not an effort; use one of %s", l.Asked.Effort, strings.Join(config.Efforts(), ", "))
 	}
 	for _, pattern := range l.Paths {
 		if !doublestar.ValidatePattern(pattern) {

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/review"
 )
 
-// maxHeadStart bounds how long the other lenses wait for the first.
+// maxHeadStart bounds how long the other lenses wait for the first of their model.
 const maxHeadStart = 30 * time.Second
 
 // panel is what the lenses of one round share.
@@ -19,10 +19,24 @@ type panel struct {
 	lenses []lens
 	// whole is the change against the base, which is the diff that a forge shows.
 	whole review.Diff
-	// answering is closed when the first lens has begun to answer. Only then is
-	// the prompt in the provider's cache for the others to read.
+	// seats has one for each call.
+	seats []seat
+}
+
+type seat struct {
+	// answering is closed when the call has begun to answer. Only then is the
+	// prompt in the provider's cache for the others to read.
 	answering chan struct{}
-	begun     sync.Once
+	begin     func()
+}
+
+func newPanel(calls int) panel {
+	seats := make([]seat, calls)
+	for i := range seats {
+		answering := make(chan struct{})
+		seats[i] = seat{answering: answering, begin: sync.OnceFunc(func() { close(answering) })}
+	}
+	return panel{seats: seats}
 }
 
 func (p *panel) lens(name string) lens {
@@ -32,15 +46,15 @@ func (p *panel) lens(name string) lens {
 	return lens{name: name}
 }
 
-func (p *panel) begin() { p.begun.Do(func() { close(p.answering) }) }
-
-// await holds back every lens that can read the first one's cache.
+// await holds back a lens that can read an earlier one's cache. Each model has
+// its own. Effort does not count, since what lenses share is the system prompt.
 func (p *panel) await(ctx context.Context, calls []item.Call, i int, engine string) {
-	if i == 0 || engine != config.EngineClaude || p.lens(calls[i].Lens).Model != p.lens(calls[0].Lens).Model {
+	first := slices.IndexFunc(calls, func(c item.Call) bool { return p.lens(c.Lens).Model == p.lens(calls[i].Lens).Model })
+	if first == i || engine != config.EngineClaude {
 		return
 	}
 	select {
-	case <-p.answering:
+	case <-p.seats[first].answering:
 	case <-time.After(maxHeadStart):
 	case <-ctx.Done():
 	}

@@ -30,12 +30,19 @@ type machine struct {
 }
 
 func newMachine(t *testing.T, config string, scripts map[string]model.Script, logins ...model.Login) *machine {
+	return newMachineWith(t, map[string]string{configPath: config + "\nreview: {lenses: [bugs]}\n"}, model.New(model.Stages(scripts)), logins...)
+}
+
+const configPath = ".andon/config.yml"
+
+func newMachineWith(t *testing.T, files map[string]string, server *model.Server, logins ...model.Login) *machine {
+	t.Cleanup(server.Close)
 	t.Parallel()
 	tools.Program(t, "bwrap")
-	m := &machine{T: t, model: model.New(model.Stages(scripts)), logins: t.TempDir()}
-	t.Cleanup(m.model.Close)
+	m := &machine{T: t, model: server, logins: t.TempDir()}
+	files[configPath] = strings.ReplaceAll(files[configPath], "LOGINS", m.logins)
 	var err error
-	m.repo, err = rig.NewLocal(t.TempDir(), map[string]string{".andon/config.yml": strings.ReplaceAll(config, "LOGINS", m.logins) + "\nreview: {lenses: [bugs]}\n"})
+	m.repo, err = rig.NewLocal(t.TempDir(), files)
 	m.must(err)
 	path := []string{filepath.Dir(tools.Claude(t)), filepath.Dir(tools.Codex(t)), m.logins, "/usr/bin", "/bin"}
 	m.env = tools.Env(t, "PATH="+strings.Join(path, ":"), "GIT_CONFIG_NOSYSTEM=1")
@@ -63,6 +70,13 @@ func (m *machine) andon(code int, want string, args ...string) string {
 		m.Fatalf("andon %v: %v; want exit code %d and %q\n%s", args, err, code, want, out)
 	}
 	return string(out)
+}
+
+// override is a file for --config.
+func (m *machine) override(config string) string {
+	path := filepath.Join(m.TempDir(), "override.yml")
+	m.must(os.WriteFile(path, []byte(config), 0o600))
+	return path
 }
 
 // served lists, in order, who answered each conversation.
@@ -141,8 +155,7 @@ setup: {env: [AWS_SECRET_ACCESS_KEY], commands: ['test -n "$AWS_SECRET_ACCESS_KE
 verify: {commands: ['true']}`, map[string]model.Script{
 		"triage": ready, "implement": model.Steps(model.Write("greeting.txt", "hello\n"), authored), "review": approves,
 	}, model.OpenAI, model.AWSKeys)
-	override := filepath.Join(t.TempDir(), "override.yml")
-	m.must(os.WriteFile(override, []byte("stages: {review: {engine: claude, provider: bedrock}}"), 0o600))
+	override := m.override("stages: {review: {engine: claude, provider: bedrock}}")
 	m.andon(2, "setup.env lists AWS_SECRET_ACCESS_KEY", "new", "Add a greeting", "--config", override)
 	m.served()
 	m.andon(0, "review-approved: ", "new", "Add a greeting")
