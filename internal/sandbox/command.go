@@ -12,7 +12,7 @@ import (
 type Place struct {
 	// Dir is the checkout and the working directory.
 	Dir string
-	// Cache holds dependency and build caches, kept between an item's stages.
+	// Cache holds dependency and build caches.
 	Cache string
 	// Read lists more paths that must be readable, such as the git objects
 	// that the checkout borrows.

@@ -110,7 +110,7 @@ func (t *tree) Run(script string) (passed bool, output string, err error) {
 // verify runs a plan in the checkout.
 func (t *tree) verify(plan verify.Plan, logName string, started func(command string)) (result item.Verification, err error) {
 	if t.checkout == nil {
-		if t.checkout, t.place, err = t.runner.open(t.ctx, t.issue, t.commit); err != nil {
+		if err := t.open(); err != nil {
 			return result, err
 		}
 	}
@@ -121,9 +121,21 @@ func (t *tree) verify(plan verify.Plan, logName string, started func(command str
 	return result, err
 }
 
+func (t *tree) open() error {
+	cache, err := cachesOf(t.runner.Dir, t.issue).forChecks()
+	if err != nil {
+		return err
+	}
+	if t.checkout, t.place, err = t.runner.openWith(t.ctx, t.issue, t.commit, cache); err != nil {
+		workspace.Remove(cache)
+	}
+	return err
+}
+
 func (t *tree) close() {
 	if t.checkout != nil {
 		t.checkout.Close()
+		workspace.Remove(t.place.Cache)
 		t.checkout = nil
 	}
 }

@@ -158,7 +158,12 @@ func (j *Job) setUp(ctx context.Context, checkout *workspace.Checkout, plan veri
 	}
 	j.progress(Progress{Doing: "setting up"})
 	return j.runner.logged(j.work.Brief.Issue, "setup", func(log io.Writer) error {
+		caches := cachesOf(j.runner.Dir, j.work.Brief.Issue)
+		trusted := j.work.Checkout == j.work.Base && caches.clearForSeed()
 		result, err := j.runner.Verifier.Setup(ctx, plan, j.place, log)
+		if trusted && err == nil && result.Failure() == nil {
+			caches.keepSeed(j.place)
+		}
 		if failure := result.Failure(); err == nil && failure != nil && j.work.Checkout == j.work.Base {
 			return &setupError{check: *failure, refused: result.RefusedHosts}
 		}

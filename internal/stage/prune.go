@@ -17,14 +17,14 @@ const (
 // PruneCaches removes from dir the caches that nothing has used for long, and
 // those of issues that were finished elsewhere.
 func PruneCaches(dir string, inHand func(issue int) bool) {
-	caches, _ := os.ReadDir(filepath.Dir(cacheDir(dir, 0)))
-	for _, entry := range caches {
+	entries, _ := os.ReadDir(filepath.Dir(string(cachesOf(dir, 0))))
+	for _, entry := range entries {
 		issue, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
 		// Every step adds a log, which dates its folder.
-		idle := min(age(LogDir(dir, issue)), age(cacheDir(dir, issue)))
+		idle := min(age(LogDir(dir, issue)), age(string(cachesOf(dir, issue))))
 		if idle > cacheLife || idle > strayCacheLife && !inHand(issue) {
 			DropCache(dir, issue)
 		}

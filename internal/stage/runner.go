@@ -92,11 +92,6 @@ const LogTime = "20060102T150405.000000Z"
 // checks, named so that they sort by time.
 func LogDir(dir string, issue int) string { return filepath.Join(dir, "logs", strconv.Itoa(issue)) }
 
-func cacheDir(dir string, issue int) string { return filepath.Join(dir, "cache", strconv.Itoa(issue)) }
-
-// DropCache removes the dependency caches of an issue that is finished.
-func DropCache(dir string, issue int) { workspace.Remove(cacheDir(dir, issue)) }
-
 // Keep has an issue's stages share one checkout, until release is called.
 func (r *Runner) Keep(issue int) (release func()) { return r.spares.Keep(issue) }
 
@@ -112,12 +107,16 @@ func (r *Runner) Foresee(issue int, step flow.Step) {
 	Aside(r.spares.Foresee(r.Mirror, issue, commit))
 }
 
-// open makes a checkout, and the place in which programs may work on it.
+// open makes a checkout, and the place in which agents may work on it.
 func (r *Runner) open(ctx context.Context, issue int, commit string) (*workspace.Checkout, sandbox.Place, error) {
-	cache := cacheDir(r.Dir, issue)
+	cache := cachesOf(r.Dir, issue).agents()
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return nil, sandbox.Place{}, err
 	}
+	return r.openWith(ctx, issue, commit, cache)
+}
+
+func (r *Runner) openWith(ctx context.Context, issue int, commit, cache string) (*workspace.Checkout, sandbox.Place, error) {
 	checkout, err := r.spares.Open(ctx, r.Mirror, issue, commit)
 	if err != nil {
 		return nil, sandbox.Place{}, err
