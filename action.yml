@@ -81,7 +81,8 @@ outputs:
 runs:
   using: composite
   steps:
-    # No step is given a secret but the one that runs Andon.
+    # Only the step that runs Andon is given the secret inputs. Every step inherits
+    # the workflow's env, which install.sh keeps from curl and go.
     - name: Download Andon
       id: download
       shell: bash

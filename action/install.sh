@@ -13,6 +13,22 @@ fail() {
 	exit 2
 }
 
+# A workflow's env may hold any secret, so curl and go get only these.
+machine='PATH LD_LIBRARY_PATH HOME TMPDIR SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy'
+toolchain='GOROOT GOPATH GOCACHE GOMODCACHE GOTMPDIR GOENV XDG_CACHE_HOME XDG_CONFIG_HOME
+	GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOINSECURE GOAUTH NETRC GIT_SSL_CAINFO
+	GOENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR'
+
+# with_only NAMES [NAME=VALUE...] COMMAND... runs a command with no other variable.
+with_only() {
+	local name kept=(-i)
+	for name in $1; do
+		[ -z "${!name+set}" ] || kept+=("$name=${!name}")
+	done
+	/usr/bin/env "${kept[@]}" "${@:2}"
+}
+
 # macOS may have only shasum.
 sha256=(sha256sum)
 command -v sha256sum >/dev/null || sha256=(shasum -a 256)
@@ -54,7 +70,7 @@ download() {
 		echo "This version of the Action is not a release. Name a release's tag or commit to skip the build."
 	elif want=$(recorded "$archive") && [ -z "$want" ]; then
 		echo "The release has no $archive."
-	elif url=$(recorded url)/$archive && ! curl --disable --fail --silent --show-error --location \
+	elif url=$(recorded url)/$archive && ! with_only "$machine" curl --disable --fail --silent --show-error --location \
 		--retry 1 --connect-timeout 10 --speed-time 20 --speed-limit 10000 --output "$bin/$archive" "$url"; then
 		echo "::warning::$url could not be downloaded, so Andon is built from the same source."
 		rm -f "$bin/$archive"
@@ -76,7 +92,7 @@ build() {
 	local program=$RUNNER_TEMP/andon-bin/andon
 	[ ! -x "$program" ] || return 0
 	command -v go >/dev/null || fail "Andon has to be built here, and the runner has no Go. Use a release of the Action, or add actions/setup-go before this step."
-	CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOOS='' GOARCH='' GOFLAGS='-trimpath -buildvcs=false' \
+	with_only "$machine $toolchain" CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOFLAGS='-trimpath -buildvcs=false' \
 		go build -C "$root" -ldflags='-s -w' -o "$program" ./cmd/andon
 	echo "built=true" >>"$GITHUB_OUTPUT"
 }

@@ -47,13 +47,16 @@ func TestARunnerInstallsOnceWhatItsStagesNeed(t *testing.T) {
 	// A stand-in for npm notes what it is asked for, and makes a Codex that knows its version.
 	npm := fmt.Sprintf(`#!/bin/sh
 PATH=/usr/bin:/bin
-echo "$7$OPENAI_API_KEY" >> "$0.log"
+echo "$7$OPENAI_API_KEY$DEPLOY_KEY $NPM_CONFIG_REGISTRY $HTTPS_PROXY $NODE_EXTRA_CA_CERTS" >> "$0.log"
 mkdir -p "$3/node_modules/%[1]s" && cd "$3/node_modules/%[1]s" && printf '#!/bin/sh\necho codex-cli %[2]s' > codex && chmod +x codex`, codexRelease().bin, codex.Version)
 	if err := os.WriteFile(filepath.Join(bin, "npm"), []byte(npm), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin)
-	o := Options{OnRunner: true, Environ: Environ{"PATH=" + bin, "HOME=" + t.TempDir(), "RUNNER_TEMP=" + t.TempDir(), "OPENAI_API_KEY=made-up-key"}}
+	o := Options{OnRunner: true, Environ: Environ{
+		"PATH=" + bin, "HOME=" + t.TempDir(), "RUNNER_TEMP=" + t.TempDir(), "OPENAI_API_KEY=made-up-key", "DEPLOY_KEY=made-up-secret",
+		"NPM_CONFIG_REGISTRY=http://127.0.0.1:8", "HTTPS_PROXY=http://127.0.0.1:9", "NODE_EXTRA_CA_CERTS=/ca.pem",
+	}}
 	var issues sync.WaitGroup
 	for range 4 {
 		issues.Go(func() {
@@ -63,7 +66,7 @@ mkdir -p "$3/node_modules/%[1]s" && cd "$3/node_modules/%[1]s" && printf '#!/bin
 		})
 	}
 	issues.Wait()
-	if asked, _ := os.ReadFile(filepath.Join(bin, "npm.log")); string(asked) != codexRelease().pinned+"\n" {
+	if asked, _ := os.ReadFile(filepath.Join(bin, "npm.log")); string(asked) != codexRelease().pinned+" http://127.0.0.1:8 http://127.0.0.1:9 /ca.pem\n" {
 		t.Errorf("npm was asked for %q", asked)
 	}
 }

@@ -79,7 +79,7 @@ func (p *provisioner) prepareSandbox(ctx context.Context) {
 	provisioning.Lock()
 	defer provisioning.Unlock()
 	if !p.prepared && sandbox.New(p.sandbox, p.base).Check(ctx) != nil {
-		_ = p.exec(ctx, "sudo", "-n", "sh", "-c", prepareBubblewrap)
+		_ = p.exec(ctx, nil, "sudo", "-n", "sh", "-c", prepareBubblewrap)
 	}
 	p.prepared = ctx.Err() == nil
 }
@@ -117,7 +117,7 @@ func (p *provisioner) install(ctx context.Context, r release) error {
 	if _, err := sandbox.New(p.sandbox, p.environ()).LookPath(r.program); err == nil {
 		return nil
 	}
-	if err := p.exec(ctx, "npm", "install", "--prefix", p.dir(r), "--ignore-scripts", "--no-audit", "--no-fund", r.pinned); err != nil {
+	if err := p.exec(ctx, p.npmSettings(), "npm", "install", "--prefix", p.dir(r), "--ignore-scripts", "--no-audit", "--no-fund", r.pinned); err != nil {
 		// Half a program would pass for an installed one.
 		_ = os.RemoveAll(p.dir(r))
 		return fmt.Errorf("install %s: %w\nPut %s on the runner's PATH in an earlier step", r.pinned, err, r.program)
@@ -125,10 +125,18 @@ func (p *provisioner) install(ctx context.Context, r release) error {
 	return nil
 }
 
-func (p *provisioner) exec(ctx context.Context, name string, args ...string) error {
+// npmSettings name the registry. NODE_AUTH_TOKEN is how actions/setup-node signs in to it.
+func (p *provisioner) npmSettings() []string {
+	return slices.DeleteFunc(slices.Clone(p.base), func(variable string) bool {
+		return !strings.HasPrefix(strings.ToLower(variable), "npm_config_") && !strings.HasPrefix(variable, "NODE_AUTH_TOKEN=")
+	})
+}
+
+// exec passes on no other variable, since a workflow's env may hold any secret.
+func (p *provisioner) exec(ctx context.Context, settings []string, name string, args ...string) error {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = os.TempDir()
-	cmd.Env = slices.DeleteFunc(p.base.Without(config.Credentials()...), func(v string) bool { return strings.HasPrefix(v, "INPUT_") })
+	cmd.Env = append(sandbox.Machine(p.base), settings...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, strings.TrimSpace(string(out)))
 	}

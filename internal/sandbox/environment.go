@@ -138,12 +138,22 @@ func (s *Sandbox) finish(env variables, cmd Command, modelURL string) []string {
 	return env.list()
 }
 
-func (s *Sandbox) unconfinedEnvironment(cmd Command, modelURL string) []string {
-	env := s.environment(cmd.Place, s.parent.path())
-	env.take(s.parent, userVariables)
+// Machine is the part of an environment that lets a program outside the sandbox
+// find its files and the network: paths, version managers, proxies and certificates.
+func Machine(environ []string) []string { return parseVariables(environ).machine().list() }
+
+func (v variables) machine() variables {
+	env := variables{}
+	env.take(v, slices.Concat([]string{"PATH", "LD_LIBRARY_PATH", "NO_PROXY", "no_proxy"}, userVariables, certificateVariables))
 	for _, manager := range managers {
-		env.take(s.parent, []string{manager.variable})
+		env.take(v, []string{manager.variable})
 	}
+	return env
+}
+
+func (s *Sandbox) unconfinedEnvironment(cmd Command, modelURL string) []string {
+	env := s.parent.machine()
+	maps.Copy(env, s.environment(cmd.Place, s.parent.path()))
 	env["NO_PROXY"] = strings.TrimSuffix(loopbackNames+","+s.parent.either("NO_PROXY"), ",")
 	env["no_proxy"] = env["NO_PROXY"]
 	return s.finish(env, cmd, modelURL)

@@ -153,3 +153,22 @@ func TestActionChoosesTheCacheAndTheUpload(t *testing.T) {
 		t.Error("a bad upload_logs passed")
 	}
 }
+
+func TestActionInstallsWithoutTheWorkflowsSecrets(t *testing.T) {
+	t.Parallel()
+	// Stand-ins note their environment. The download fails, so the build is tried too.
+	path := t.TempDir()
+	for _, name := range []string{"curl", "go"} {
+		must(t, os.WriteFile(filepath.Join(path, name), []byte("#!/bin/bash\nenv >\"$0.env\"\nexit 1\n"), 0o755))
+	}
+	p := newPublished(t)
+	p.release(released)
+	_, _, _ = p.install("PATH="+path+":/usr/bin:/bin", "https_proxy=http://127.0.0.1:9", "SSL_CERT_FILE=/our ca.pem", "GOPROXY=off",
+		"DEPLOY_KEY=made-up", "GOOGLE_CREDENTIALS=made-up", "not-an-identifier=made-up")
+	curl, build := read(t, path, "curl.env"), read(t, path, "go.env")
+	shows(t, curl, `^https_proxy=http://127.0.0.1:9$`, `^SSL_CERT_FILE=/our ca.pem$`)
+	shows(t, build, `^https_proxy=`, `^GOPROXY=off$`, `^CGO_ENABLED=0$`)
+	if strings.Contains(curl+build, "made-up") {
+		t.Errorf("a secret reached curl or go:\n%s\n%s", curl, build)
+	}
+}
