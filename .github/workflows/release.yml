@@ -13,11 +13,23 @@ permissions:
 concurrency: release
 
 jobs:
+  # It fails rather than skips, so that a run on the wrong ref is not green.
+  branch:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    steps:
+      - run: |
+          if [ "$GITHUB_REF" != refs/heads/main ]; then
+            echo "::error::Releases are made from main, and this run is on $GITHUB_REF. Run the workflow on main."
+            exit 1
+          fi
+
   ci:
+    needs: branch
     uses: ./.github/workflows/ci.yml
 
   release:
-    needs: ci
+    needs: [branch, ci]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
