@@ -34,9 +34,11 @@ func (s *Setup) Next() []string {
 	if len(written) == 0 && s.App == nil {
 		return nil
 	}
+	// A folder such as .claude/ is often ignored. Only init's own files are named.
+	add := "git add -f " + shellquote.Join(written...)
 	if s.Forge == app.Local {
 		return []string{
-			"Commit: git add " + shellquote.Join(written...) + " && git commit -m 'Add Andon'",
+			"Commit: " + add + " && git commit -m 'Add Andon'",
 			"Check that it will work: andon doctor --local",
 			`Start an issue: andon new --local "TITLE"`,
 		}
@@ -52,7 +54,7 @@ func (s *Setup) Next() []string {
 		next = append(next, "Switch off "+old.system+", or both will work on the same issues: "+old.removal)
 	}
 	if len(written) > 0 {
-		next = append(next, "Commit, and bring it to the default branch: git add "+shellquote.Join(written...)+" && git commit -m 'Set up Andon' && git push")
+		next = append(next, "Commit, and bring it to the default branch: "+add+" && git commit -m 'Set up Andon' && git push")
 	}
 	return append(next, "Check that it will work: andon doctor"+s.flag())
 }

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -38,6 +39,20 @@ func TestInitFitsARepository(t *testing.T) {
 	r.lint()
 	r.untouched(0, "--check")
 	shows(t, r.untouched(0), `^unchanged +\.github`, "!Next:")
+}
+
+func TestTheSuggestedGitAddTakesIgnoredFiles(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{action, "--local"} {
+		r := newRepo(t, files{".gitignore": ".claude/\n.andon/\n"})
+		add := exec.Command("sh", "-c", regexp.MustCompile(`git add [^&]*`).FindString(r.init(0, flag, "--yes"))+"&& git ls-files")
+		add.Dir, add.Env = r.dir, r.env
+		out, err := add.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", add, err, out)
+		}
+		shows(t, string(out), skillPath, config.Path)
+	}
 }
 
 func TestAWorkflowsNameStaysText(t *testing.T) {
