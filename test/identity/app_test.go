@@ -99,6 +99,16 @@ func TestANewTokenIsSlowToReachGit(t *testing.T) {
 	}
 }
 
+// Only a repository that GitHub has minted a token for is worth waiting for.
+func TestAMissingRepositoryIsNotWaitedFor(t *testing.T) {
+	p := onGitHub(t)
+	out := p.andon(1, appEnv(p.app("line", mainKey())), "run", "1", "--repo", p.hub.URL+"/acme/missing")
+	says(t, out, "is not installed on acme/missing; check the name")
+	if minted, fetches := len(p.hub.Minted()), p.hub.Counts().Fetches; minted+fetches > 0 {
+		t.Errorf("%d tokens were minted and %d fetches tried", minted, fetches)
+	}
+}
+
 func (p githubProject) lastToken() string {
 	minted := p.hub.Minted()
 	return minted[len(minted)-1].Token
