@@ -11,7 +11,7 @@ import (
 
 // caches is the folder of an issue's dependency and build caches. Agents keep
 // one between them. The checks run an agent's code too, so each run of them
-// gets its own, which starts with only what setup fetched for the base.
+// gets its own, which starts as a copy of the seed: what only the base's code has written.
 type caches string
 
 func cachesOf(dir string, issue int) caches {
@@ -19,7 +19,12 @@ func cachesOf(dir string, issue int) caches {
 }
 
 // DropCache removes the dependency caches of an issue that is finished.
-func DropCache(dir string, issue int) { workspace.Remove(string(cachesOf(dir, issue))) }
+func DropCache(dir string, issue int) {
+	c := cachesOf(dir, issue)
+	c.discard(string(c))
+}
+
+func (c caches) discard(cache string) { workspace.Discard(cache, filepath.Dir(string(c))) }
 
 func (c caches) agents() string { return filepath.Join(string(c), "agents") }
 
@@ -32,7 +37,7 @@ func (c caches) clearForSeed() bool {
 	if _, err := os.Stat(c.seed()); err == nil {
 		return false
 	}
-	workspace.Remove(c.agents())
+	c.discard(c.agents())
 	return os.Mkdir(c.agents(), 0o700) == nil
 }
 
@@ -44,7 +49,17 @@ func (c caches) keepSeed(from sandbox.Place) {
 	}
 }
 
-// forChecks makes a cache for one run of the checks. The caller removes it.
+// giveUp ends a run of the checks. One on the base leaves a better seed, since it has compiled the project too.
+func (c caches) giveUp(used sandbox.Place, onBase bool) {
+	if onBase {
+		c.discard(used.Tools())
+		c.discard(c.seed())
+		_ = os.Rename(used.Cache, c.seed())
+	}
+	c.discard(used.Cache)
+}
+
+// forChecks makes a cache for one run of the checks.
 func (c caches) forChecks() (string, error) {
 	if copied, err := c.copyOf(c.seed(), ""); err == nil {
 		return copied, nil

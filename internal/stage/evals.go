@@ -70,6 +70,8 @@ type tree struct {
 	runner *Runner
 	issue  int
 	commit string
+	// isBase means that no agent wrote any of it.
+	isBase bool
 
 	paths    []string
 	checkout *workspace.Checkout
@@ -135,7 +137,7 @@ func (t *tree) open() error {
 func (t *tree) close() {
 	if t.checkout != nil {
 		t.checkout.Close()
-		workspace.Remove(t.place.Cache)
+		cachesOf(t.runner.Dir, t.issue).giveUp(t.place, t.isBase && t.ctx.Err() == nil)
 		t.checkout = nil
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/andon/andon/internal/workspace"
 )
 
 // How long an issue's files outlast the latest work on it.
@@ -17,10 +19,15 @@ const (
 // PruneCaches removes from dir the caches that nothing has used for long, and
 // those of issues that were finished elsewhere.
 func PruneCaches(dir string, inHand func(issue int) bool) {
-	entries, _ := os.ReadDir(filepath.Dir(string(cachesOf(dir, 0))))
+	root := filepath.Dir(string(cachesOf(dir, 0)))
+	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
 		issue, err := strconv.Atoi(entry.Name())
 		if err != nil {
+			// Its removal was cut short.
+			if stray := filepath.Join(root, entry.Name()); age(stray) > strayCacheLife {
+				workspace.Remove(stray)
+			}
 			continue
 		}
 		// Every step adds a log, which dates its folder.

@@ -27,8 +27,10 @@ func (r *Runner) Verify(ctx context.Context, issue int, step flow.Verify, rules 
 		return item.Verification{Commit: step.Commit, Evals: evals}, err
 	}
 	plan := r.plan(ctx, step.Base, step.Commit)
-	result, err := r.check(r.tree(ctx, issue, step.Commit), plan, "verify", progress)
-	if err != nil || step.Commit == step.Base {
+	checked := r.tree(ctx, issue, step.Commit)
+	checked.isBase = step.Commit == step.Base
+	result, err := r.check(checked, plan, "verify", progress)
+	if err != nil || checked.isBase {
 		return result, err
 	}
 	if r.Config.Evals.Enabled && result.Failure() == nil {

@@ -36,11 +36,7 @@ func TestGoModule(t *testing.T) {
 	// Hard links make the copy quick, where they are allowed.
 	m.host("/bin/sh", "-c", `mkdir sdk; cp -RLl "$0" sdk/go 2>/dev/null || { rm -rf sdk/go; cp -RL "$0" sdk/go && chmod -R u+w sdk/go; }`, goroot)
 	m.onPath("sdk/go/bin")
-	// Compiling the standard library is most of a first run, so that is kept
-	// between runs of this test. Modules are not.
-	seed := filepath.Join(tools.Root(), ".tools", "go-seed")
-	files{"seed/go.mod": "module seed\n", "seed/a_test.go": "package seed\nimport _ \"testing\"\n"}.write(t, m.home)
-	m.host("/bin/sh", "-ec", `cd seed; GOCACHE="$1" "$0/bin/go" test; cp -R "$1" "$2/go-build"`, goroot, seed, m.cache)
+	tools.WarmGoCache(t, filepath.Join(m.cache, "go-build"))
 
 	const manifest = "module example.test/dep\n"
 	module := files{"example.test/dep@v1.0.0/go.mod": manifest, "example.test/dep@v1.0.0/dep.go": "package dep\nconst Answer = 42\n"}

@@ -28,14 +28,14 @@ func Remove(dir string) {
 	_ = os.RemoveAll(dir)
 }
 
-// discard is Remove, for a path in the temporary folder. A large one is moved
-// aside, and left to a process that may outlast Andon.
-func discard(path string) {
+// Discard is Remove without the wait. A large folder is moved into bin, on the same
+// disk, and left to a process that may outlast Andon.
+func Discard(path, bin string) {
 	if !isLarge(path) {
 		Remove(path)
 		return
 	}
-	aside, err := os.MkdirTemp("", scratchPrefix)
+	aside, err := os.MkdirTemp(bin, scratchPrefix)
 	if err != nil || os.Rename(path, filepath.Join(aside, "old")) != nil {
 		Remove(path)
 	}

@@ -64,7 +64,7 @@ func (c *Checkout) removeUntracked(ctx context.Context) error {
 		case tracked && !folder && !entry.IsDir():
 			return nil
 		}
-		discard(name)
+		Discard(name, os.TempDir())
 		if _, err := os.Lstat(name); err == nil {
 			return errUnfit
 		} else if entry.IsDir() {

@@ -67,7 +67,7 @@ func (c *Checkout) Close() { c.done() }
 
 func (c *Checkout) discard() {
 	if c != nil {
-		discard(filepath.Dir(c.Dir))
+		Discard(filepath.Dir(c.Dir), os.TempDir())
 	}
 }
 

@@ -34,6 +34,9 @@ func TestGoModuleWithNoConfiguration(t *testing.T) {
 	)))
 	c.addToPath(tools.Program(t, "go"))
 	c.setenv("GOPROXY=off", "GOTOOLCHAIN=local")
+	for _, cache := range []string{"agents", "seed"} {
+		tools.WarmGoCache(t, filepath.Join(c.GitDir(), "andon", "cache", "1", cache, "go-build"))
+	}
 
 	out := c.andon(0, "new", "Double by shifting")
 	shows(t, out, `✗ verify .*go test .* failed`, `✓ verify +on the base branch`, `^review-approved: `, `andon approve 1 --local`)
