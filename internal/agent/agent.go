@@ -44,6 +44,8 @@ type Task struct {
 	Progress func(Progress)
 	// Log receives a readable account of the call, in whole lines.
 	Log io.Writer
+	// Told receives all that the engine gives the agent, before that starts.
+	Told io.Writer
 }
 
 // Dir is the checkout as a program names it, with no link on the way.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/andon/andon/internal/config"
 )
 
 const (
@@ -82,6 +84,18 @@ func (r *Reporter) Finish(result Result, err error) (Result, error) {
 		r.Logf("answered after $%.4f: %s", result.CostUSD, result.Answer)
 	}
 	return result, err
+}
+
+// Tell notes what the agent is about to be given, in the form that the engine gives it.
+func (t Task) Tell(system, prompt, schema string) {
+	if t.Told == nil {
+		return
+	}
+	settings := "engine: " + t.Settings.Engine
+	if t.Settings.Engine != config.EngineCommand {
+		settings += fmt.Sprintf(", model: %s, effort: %s", t.Settings.Model, t.Settings.Effort)
+	}
+	fmt.Fprintf(t.Told, "%s\n--- system\n%s\n--- prompt\n%s\n--- schema\n%s\n", settings, system, prompt, schema)
 }
 
 // Printable removes the characters that a terminal would obey.

@@ -41,8 +41,9 @@ type transcript struct {
 
 func (p *program) logsCommand() *cobra.Command {
 	var from string
+	var prompts bool
 	cmd := p.onIssue("logs N", "Show what an issue's runs, agents and checks did on this machine", func(ctx context.Context, issue int, _ []string) error {
-		found, err := p.readLogs(os.DirFS(stage.LogDir(p.app.Dir, issue)), strconv.Itoa(issue), issue)
+		found, err := p.readLogs(os.DirFS(stage.LogDir(p.app.Dir, issue)), strconv.Itoa(issue), issue, prompts)
 		if err == nil && found.empty() {
 			if _, err = p.app.Status(ctx, line.Request{Issue: issue}); err == nil {
 				fmt.Fprintf(p.stderr, "andon: nothing has run for #%d on this machine; to read a workflow's logs, download its artifact and add --from FOLDER\n", issue)
@@ -54,6 +55,7 @@ func (p *program) logsCommand() *cobra.Command {
 		return p.printLogs(found)
 	})
 	cmd.Flags().StringVar(&from, "from", "", "read a workflow's downloaded artifact: a `folder` or a .zip")
+	cmd.Flags().BoolVar(&prompts, "prompts", false, "also show all that each agent was told")
 	here := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if from == "" {
@@ -63,7 +65,7 @@ func (p *program) logsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := p.readArtifact(from, issue)
+		found, err := p.readArtifact(from, issue, prompts)
 		if err == nil && found.empty() {
 			err = fmt.Errorf("%s has no logs of #%d; they are in a folder named %[2]d", from, issue)
 		}
@@ -77,7 +79,7 @@ func (p *program) logsCommand() *cobra.Command {
 
 func (l logs) empty() bool { return len(l.Events)+len(l.Transcripts) == 0 }
 
-func (p *program) readArtifact(from string, issue int) (logs, error) {
+func (p *program) readArtifact(from string, issue int, prompts bool) (logs, error) {
 	info, err := os.Stat(from)
 	if err != nil {
 		return logs{}, fmt.Errorf("%w; check the path", err)
@@ -87,19 +89,19 @@ func (p *program) readArtifact(from string, issue int) (logs, error) {
 		if err != nil {
 			return logs{}, err
 		}
-		return p.readLogs(os.DirFS(folder), filepath.Base(folder), issue)
+		return p.readLogs(os.DirFS(folder), filepath.Base(folder), issue, prompts)
 	}
 	archive, err := zip.OpenReader(from)
 	if err != nil {
 		return logs{}, fmt.Errorf("read %s: %w; give the artifact's folder or .zip", from, err)
 	}
 	defer archive.Close()
-	return p.readLogs(archive, "", issue)
+	return p.readLogs(archive, "", issue, prompts)
 }
 
 // readLogs reads every folder that is named after the issue, so the artifacts
 // of many runs can lie side by side. top is the name of the outermost.
-func (p *program) readLogs(files fs.FS, top string, issue int) (logs, error) {
+func (p *program) readLogs(files fs.FS, top string, issue int, prompts bool) (logs, error) {
 	found := logs{Events: []line.AuditEvent{}, Transcripts: []transcript{}}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || path.Base(path.Dir(path.Join(top, name))) != strconv.Itoa(issue) {
@@ -110,11 +112,14 @@ func (p *program) readLogs(files fs.FS, top string, issue int) (logs, error) {
 		if err != nil {
 			return nil //nolint:nilerr // It is not a log.
 		}
+		if what = strings.TrimSuffix(what, ".log"); !prompts && strings.HasSuffix(what, stage.PromptSuffix) {
+			return nil
+		}
 		content, err := p.readLog(files, name)
 		if strings.HasSuffix(name, line.TrailSuffix) {
 			found.Events = append(found.Events, p.parseTrail(name, content)...)
 		} else {
-			found.Transcripts = append(found.Transcripts, transcript{At: at, Name: strings.TrimSuffix(what, ".log"), Text: content})
+			found.Transcripts = append(found.Transcripts, transcript{At: at, Name: what, Text: content})
 		}
 		return err
 	})

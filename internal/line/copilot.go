@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
@@ -43,7 +44,9 @@ func (s *session) delegate(ctx context.Context, step flow.Delegate) (item.Entry,
 		return entry, err
 	}
 	plan, checks := s.seen.runner.Orders(ctx, s.seen.snapshot.BaseCommit, step.Brief.Plan)
-	return entry, copilot.AssignCopilot(ctx, forge.Assignment{
-		Issue: s.request.Issue, Base: step.Base, Instructions: s.redact(render.Instructions(step, plan, checks)), Again: step.Number > 1,
-	})
+	instructions := s.redact(render.Instructions(step, plan, checks))
+	if err := s.seen.runner.LogPrompt(s.request.Issue, config.EngineCopilot, instructions); err != nil {
+		return entry, err
+	}
+	return entry, copilot.AssignCopilot(ctx, forge.Assignment{Issue: s.request.Issue, Base: step.Base, Instructions: instructions, Again: step.Number > 1})
 }

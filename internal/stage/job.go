@@ -72,8 +72,8 @@ func (j *Job) Run(ctx context.Context) {
 			j.panel.await(ctx, j.work.Calls, i, j.runner.agentFor(call.Stage).Engine)
 			began, failure := time.Now(), err
 			if failure == nil {
-				failure = j.runner.logged(j.work.Brief.Issue, strings.TrimSuffix(string(call.Stage)+"-"+call.Lens, "-"), func(log io.Writer) error {
-					return Contain(func() error { return j.call(ctx, i, &call, log) })
+				failure = j.runner.loggedCall(j.work.Brief.Issue, strings.TrimSuffix(string(call.Stage)+"-"+call.Lens, "-"), func(told, log io.Writer) error {
+					return Contain(func() error { return j.call(ctx, i, &call, told, log) })
 				})
 			}
 			call.Seconds = math.Round(time.Since(began).Seconds()*10) / 10
@@ -181,7 +181,7 @@ func (e *setupError) Error() string {
 }
 
 // call runs the agent and takes in its answer and its files.
-func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) error {
+func (j *Job) call(ctx context.Context, i int, call *item.Call, told, log io.Writer) error {
 	settings := j.runner.agentFor(call.Stage)
 	lens := j.panel.lens(call.Lens)
 	settings.BudgetUSD, settings.Model, settings.Effort = call.ReservedUSD, cmp.Or(lens.Model, settings.Model), cmp.Or(lens.Effort, settings.Effort)
@@ -200,7 +200,7 @@ func (j *Job) call(ctx context.Context, i int, call *item.Call, log io.Writer) e
 	defer cancel()
 	result, err := j.runner.Engines[settings.Engine].Run(limited, agent.Task{
 		Stage: call.Stage, Lens: call.Lens, System: j.briefing.system, Prompt: prompt, Schema: schema,
-		Edit: call.Stage == config.StageImplement, Settings: settings, Place: j.place, Log: log,
+		Edit: call.Stage == config.StageImplement, Settings: settings, Place: j.place, Told: told, Log: log,
 		Progress: func(p agent.Progress) { j.report(i, p) },
 	})
 	call.CostUSD, call.RefusedHosts = result.CostUSD, j.runner.hosts(result.RefusedHosts)

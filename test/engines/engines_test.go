@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -93,6 +94,25 @@ func (m *machine) served(want ...string) {
 	}
 }
 
+// promptsAreLogged holds the logs to what reached the model.
+func (m *machine) promptsAreLogged() {
+	m.Helper()
+	var logs struct{ Transcripts []struct{ Name, Text string } }
+	m.must(json.Unmarshal([]byte(m.andon(0, "", "logs", "1", "--prompts", "--json")), &logs))
+	told := map[string]string{}
+	for _, log := range logs.Transcripts {
+		told[log.Name] = log.Text
+	}
+	for _, r := range m.model.Requests() {
+		log := told[strings.TrimSuffix(r.Stage+"-"+r.Lens, "-")+".prompt"]
+		parts := regexp.MustCompile(`(?s)effort: (\w+)\n--- system\n(.+)\n--- prompt\n(.+)\n--- schema\n`).FindStringSubmatch(log)
+		// Claude Code puts a line of its own before the system prompt.
+		if parts == nil || parts[1] != r.Effort || !strings.HasSuffix(strings.TrimSpace(r.System), strings.TrimSpace(parts[2])) || strings.TrimSpace(parts[3]) != strings.TrimSpace(r.Prompt) {
+			m.Errorf("the model was told\n%s\n%s\nand the log has\n%s", r.System, r.Prompt, log)
+		}
+	}
+}
+
 func (m *machine) logs() string {
 	var all []byte
 	dir := os.DirFS(filepath.Join(m.repo.GitDir(), "andon", "logs"))
@@ -122,6 +142,7 @@ func TestCodexImplementsAndClaudeReviews(t *testing.T) {
 	if !strings.Contains(requests[len(requests)-1].System, "+hello") {
 		t.Error("the reviewer was not shown the change")
 	}
+	m.promptsAreLogged()
 	var status struct {
 		CostUSD float64 `json:"cost_usd"`
 	}

@@ -49,10 +49,11 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	}
 	defer os.Remove(system)
 	task.Settings.Model = modelOn(provider, task.Settings.Model)
-	args, err := arguments(task, system, ownLogin)
-	if err != nil {
+	if task.Schema, err = portable(task.Schema); err != nil {
 		return agent.Result{}, err
 	}
+	task.Prompt = inert(task.Prompt)
+	task.Tell(task.System, task.Prompt, string(task.Schema))
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -64,8 +65,8 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 		// A subscription would ask for the dearer one-hour cache, which only a long test run needs.
 		cmd.Env = append(cmd.Env, "FORCE_PROMPT_CACHING_5M=1")
 	}
-	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, args), append(cmd.Read, system)
-	cmd.Stdin = strings.NewReader(inert(task.Prompt))
+	cmd.Argv, cmd.Read = slices.Concat(cmd.Argv, arguments(task, system, ownLogin)), append(cmd.Read, system)
+	cmd.Stdin = strings.NewReader(task.Prompt)
 	end, stderr, err := e.runner.Follow(running, task, vendor, agent.Program{Command: cmd, Provider: provider}, report, events.take)
 
 	result := end.Result

@@ -13,11 +13,7 @@ import (
 	"github.com/andon/andon/internal/proxy"
 )
 
-func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, error) {
-	schema, err := portable(task.Schema)
-	if err != nil {
-		return nil, err
-	}
+func arguments(task agent.Task, systemFile string, ownLogin bool) []string {
 	offered, approved := toolsFor(task)
 	args := []string{
 		"--print", "--output-format=stream-json", "--verbose",
@@ -25,7 +21,7 @@ func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, err
 		"--restricted", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",
 		// Unlike bypassPermissions, this mode works as root.
 		"--permission-mode=dontAsk", "--tools=" + strings.Join(offered, ","),
-		"--system-prompt-file=" + systemFile, "--json-schema=" + string(schema),
+		"--system-prompt-file=" + systemFile, "--json-schema=" + string(task.Schema),
 	}
 	add := func(when bool, flag, value string) {
 		if when {
@@ -39,7 +35,7 @@ func arguments(task agent.Task, systemFile string, ownLogin bool) ([]string, err
 	add(settings.MaxTurns > 0, "--max-turns", strconv.Itoa(settings.MaxTurns))
 	// Otherwise the proxy holds the budget, at the configured prices.
 	add(ownLogin, "--max-budget-usd", strconv.FormatFloat(settings.BudgetUSD, 'f', -1, 64))
-	return args, nil
+	return args
 }
 
 // modelOn gives an alias the meaning on a cloud that it has at Anthropic, unless

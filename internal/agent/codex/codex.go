@@ -45,12 +45,14 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("read the answer's schema: %w", err)
 	}
-	system, err := agent.WriteTemp(preamble + task.System)
+	instructions, strict := preamble+task.System, form.strict()
+	task.Tell(instructions, task.Prompt, strict)
+	system, err := agent.WriteTemp(instructions)
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("write the system prompt: %w", err)
 	}
 	defer os.Remove(system)
-	schema, err := agent.WriteTemp(form.strict())
+	schema, err := agent.WriteTemp(strict)
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("write the answer's schema: %w", err)
 	}

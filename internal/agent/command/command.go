@@ -75,6 +75,7 @@ func (e *Engine) run(ctx context.Context, task agent.Task, report *agent.Reporte
 	if err != nil {
 		return agent.Result{}, err
 	}
+	task.Tell(task.System, task.Prompt, string(task.Schema))
 	var stdin bytes.Buffer
 	encoder := json.NewEncoder(&stdin)
 	// Shell scripts match on this text, so < and > stay as they are.
