@@ -55,7 +55,8 @@ jobs:
           || contains(github.event.issue.labels.*.name, 'andon:awaiting-info')
           || !github.event.issue.pull_request && contains(join(github.event.issue.labels.*.name), 'andon:')
             && contains(join(github.event.issue.labels.*.name), 'review'))
-        || github.event.pull_request && contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action) && (
+        || github.event.pull_request && contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action)
+          && (github.event.review.state != 'commented' || github.event.review.body) && (
           startsWith(github.event.pull_request.head.ref, 'andon/')
           || contains(join(github.event.pull_request.labels.*.name), 'andon:'))
         || startsWith(github.event.pull_request.head.ref, 'copilot/') && github.event.action == 'review_requested')

@@ -63,6 +63,10 @@ func describeEntry(e item.Entry, ofBase bool) string {
 		return fmt.Sprintf("chose the lenses for %.7s: %s", e.Scope.Commit, strings.Join(e.Scope.Lenses, ", "))
 	case e.Posted != nil:
 		return fmt.Sprintf("posted the review of %.7s on #%d", e.Posted.Commit, e.Posted.Pull)
+	case e.Replied != nil && e.Replied.Refused != "":
+		return fmt.Sprintf("could not reply to the line comments on #%d: %s", e.Replied.Pull, e.Replied.Refused)
+	case e.Replied != nil:
+		return fmt.Sprintf("replied to the line comments on #%d", e.Replied.Pull)
 	case e.Refusal != nil:
 		return fmt.Sprintf("refused (%s): %s", e.Refusal.Kind, e.Refusal.Reason)
 	case e.Call != nil && e.Call.Authored != nil && e.Call.Change == nil:

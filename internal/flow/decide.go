@@ -131,7 +131,7 @@ func (d *decider) stop() (why string, next Hint) {
 
 func (d *decider) progress() Decision {
 	if d.foreign() {
-		return d.advance(item.Implementation)
+		return d.advance(item.Implementation).after(d.replies()...)
 	}
 	if held, ok := d.rival(); ok {
 		return held
@@ -140,7 +140,7 @@ func (d *decider) progress() Decision {
 		return held
 	}
 	decision := d.advance(d.phase())
-	return decision.after(slices.Concat(d.closePullsOutside(d.phases()), d.withdraw(), d.point(decision))...)
+	return decision.after(slices.Concat(d.closePullsOutside(d.phases()), d.withdraw(), d.point(decision), d.replies())...)
 }
 
 func (d *decider) record(entry item.Entry) {

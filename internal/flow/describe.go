@@ -73,6 +73,9 @@ func (s Scope) String() string {
 }
 func (s Diagnose) String() string { return fmt.Sprintf("find out why CI failed on %.7s", s.Commit) }
 func (s Resolve) String() string {
+	if s.Reply != nil {
+		return fmt.Sprintf("reply to %s on #%d", Count(len(s.Reply.To), "line comment"), s.Pull)
+	}
 	return fmt.Sprintf("resolve %s on #%d", Count(len(s.Threads), "thread"), s.Pull)
 }
 func (s Dequeue) String() string  { return fmt.Sprintf("take #%d out of the merge queue", s.Pull) }

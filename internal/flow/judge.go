@@ -93,8 +93,7 @@ func (d *decider) judgeRevision(s item.Signal, now Decision) item.Signal {
 	case s.Phase != d.phase():
 		now.lifts = item.Lift{Cap: now.lifts.Cap}
 	}
-	s.Text = text.Cut(strings.TrimSpace(s.Text+"\n\n"+d.remarks(s)), maxSignalText)
-	return d.lift(s, now)
+	return d.lift(d.withRemarks(s), now)
 }
 
 // judgeApproval binds an approval to the commit that the person could see.

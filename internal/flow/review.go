@@ -133,11 +133,14 @@ func (d *decider) postReview(w *item.Work, round review.Round) []Step {
 // findingOf is the id of the finding that a thread is about, or "" if the
 // thread is not Andon's or Andon has had the last word in it.
 func (d *decider) findingOf(thread forge.Thread) string {
-	if marker := item.FindMarker(thread.First.Body); marker.Kind == item.MarkFinding && d.s.Ours(d.l, thread.First.Author) &&
-		(item.FindMarker(thread.Last.Body).Kind != item.MarkSettled || !d.s.Ours(d.l, thread.Last.Author)) {
-		return marker.Stamp
+	if d.isFinding(thread) && (item.FindMarker(thread.Last.Body).Kind != item.MarkSettled || !d.s.Ours(d.l, thread.Last.Author)) {
+		return item.FindMarker(thread.First.Body).Stamp
 	}
 	return ""
+}
+
+func (d *decider) isFinding(thread forge.Thread) bool {
+	return item.FindMarker(thread.First.Body).Kind == item.MarkFinding && d.s.Ours(d.l, thread.First.Author)
 }
 
 func (d *decider) resolveThreads(w *item.Work, round review.Round) []Step {

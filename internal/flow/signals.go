@@ -156,9 +156,13 @@ const threadID = "thread:"
 func reviewText(review forge.Review) string {
 	parts := []string{review.Body}
 	for _, comment := range review.Comments {
-		parts = append(parts, fmt.Sprintf("On %s:\n%s", forge.Location(comment.Path, comment.Line), comment.Body))
+		parts = append(parts, lineText(comment))
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
+func lineText(comment forge.LineComment) string {
+	return strings.TrimSpace(fmt.Sprintf("On %s:\n%s", forge.Location(comment.Path, comment.Line), comment.Body))
 }
 
 func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal {

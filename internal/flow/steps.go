@@ -108,11 +108,21 @@ type Diagnose struct {
 	MendsBase bool
 }
 
-// Resolve closes the threads of findings that are settled as of Commit.
+// Resolve says in threads how they stand as of Commit. It either closes the
+// Threads of findings that are settled, or makes a Reply to people.
 type Resolve struct {
 	Pull    int
 	Commit  string
 	Threads []Settled
+	Reply   *Reply
+}
+
+// Reply tells of a revision, and leaves people's threads open.
+type Reply struct {
+	Revision string
+	Changed  bool
+	// To has one comment of each thread, or on a forge without threads all of them.
+	To []forge.LineComment
 }
 
 // Settled is the thread of a finding that was fixed, or dismissed.

@@ -140,14 +140,15 @@ type PullEdit struct {
 	Draft  *bool
 	// Dequeue takes it out of the merge queue.
 	Dequeue bool
-	// Resolve replies in each thread and marks it resolved. One that is gone is ignored.
-	Resolve []ThreadReply
+	// Replies go in threads. One that is gone is ignored.
+	Replies []ThreadReply
 	Close   bool
 }
 
-// ThreadReply is the last word in a thread.
+// ThreadReply is a reply in a thread, which with Resolve is then marked resolved.
 type ThreadReply struct {
 	Thread, Body string
+	Resolve      bool
 }
 
 // NewReview is a review of one commit of a pull request.
@@ -162,6 +163,9 @@ type NewReview struct {
 
 // LineComment is attached to a line of the diff.
 type LineComment struct {
+	// ID is set on one that was read, and so is Thread if the forge has threads.
+	ID, Thread string
+
 	Path string
 	Line int
 	// StartLine, if set, makes it a range that ends at Line.

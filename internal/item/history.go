@@ -33,6 +33,7 @@ type History struct {
 	Scopes  []Scope
 	Reviews []Call
 	Posted  []Posted
+	Replied []Replied
 	// Dismissals are the signals that set findings aside.
 	Dismissals    []Signal
 	Verifications map[string]Verification
@@ -81,6 +82,8 @@ func (l Ledger) Replay() History {
 			h.Scopes = append(h.Scopes, *entry.Scope)
 		case entry.Posted != nil:
 			h.Posted = append(h.Posted, *entry.Posted)
+		case entry.Replied != nil:
+			h.Replied = append(h.Replied, *entry.Replied)
 		case entry.Conflict != nil:
 			work := h.work[entry.Conflict.Phase]
 			h.Refusal, work.Conflict, work.WantsBase = nil, entry.Conflict, false

@@ -76,6 +76,7 @@ type Entry struct {
 	Evaluation *Verification `json:"evaluation,omitempty"`
 	Scope      *Scope        `json:"scope,omitempty"`
 	Posted     *Posted       `json:"posted,omitempty"`
+	Replied    *Replied      `json:"replied,omitempty"`
 	Conflict   *Conflict     `json:"conflict,omitempty"`
 	Diagnosis  *Diagnosis    `json:"diagnosis,omitempty"`
 	Move       *Move         `json:"move,omitempty"`

@@ -17,6 +17,7 @@ const (
 	MarkPointer MarkerKind = "pointer" // Stamp is the pull request's head
 	MarkFinding MarkerKind = "finding" // Stamp is the finding's id
 	MarkSettled MarkerKind = "settled" // Stamp is the finding's id
+	MarkReply   MarkerKind = "reply"   // Stamp is the revision's ID
 	MarkCopilot MarkerKind = "copilot" // Stamp counts the requests
 	MarkChore   MarkerKind = "chore"   // Stamp is the kind of chore, and there is no Issue
 )

@@ -54,6 +54,8 @@ type Signal struct {
 	// FromReview is a request that came as a review. It adds to the work, but
 	// is no answer to a stop, a cap or an edit.
 	FromReview bool `json:"from_review,omitempty"`
+	// Lines are the IDs of the line comments that Text holds.
+	Lines []string `json:"lines,omitempty"`
 	// Findings are the ids that it dismissed, in the review's Round.
 	Findings []string `json:"findings,omitempty"`
 	Round    int      `json:"round,omitempty"`

@@ -37,7 +37,7 @@ func (e Entry) valid() bool {
 	case e.Merged != nil:
 		return e.Merged.Phase.valid()
 	default:
-		return e.Refusal != nil || e.Posted != nil || e.Rejected != nil || e.Delegated != nil
+		return e.Refusal != nil || e.Posted != nil || e.Replied != nil || e.Rejected != nil || e.Delegated != nil
 	}
 }
 

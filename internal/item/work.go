@@ -31,7 +31,9 @@ type Work struct {
 	// Requests are people's, and not yet worked on.
 	Requests []Signal
 	served   []Signal
-	Approval *Signal
+	// Revisions are the answers to those that had line comments.
+	Revisions []Revision
+	Approval  *Signal
 	// Queued is the commit that was put in the merge queue on that approval.
 	Queued string
 	// Repairs counts calls by reason, since a person last stepped in.
@@ -92,6 +94,8 @@ func (w *Work) delegate(d Delegated, at time.Time) {
 // deliver takes in Copilot's commits. Unlike a person's, they give no loop a
 // fresh allowance.
 func (w *Work) deliver(m Move, at time.Time) {
+	told := min(w.owedRequests, len(w.Requests))
+	w.revise(w.Requests[:told], m.Commit)
 	if w.Owed != nil {
 		w.Idle = w.Owed.Reason
 	}
@@ -106,8 +110,9 @@ func (w *Work) deliver(m Move, at time.Time) {
 	w.Head, w.Parent, w.Published, w.Base, w.Draft = m.Commit, m.Commit, m.Commit, m.Base, ""
 	w.Protected, w.Empty, w.Sessions = m.Delivery.Protected, m.Delivery.Empty, m.Delivery.Sessions
 	w.Concerns = append(w.Concerns, m.Delivery.Concerns...)
-	w.Requests = w.Requests[min(w.owedRequests, len(w.Requests)):]
+	w.Requests = w.Requests[told:]
 	w.Owed, w.Awaited, w.owedRequests = nil, nil, 0
+	w.showRevisions()
 }
 
 func (w *Work) author(c Call) {
@@ -120,16 +125,20 @@ func (w *Work) author(c Call) {
 			w.Conflict, w.Conflicted = nil, w.Conflict.Files
 		}
 	}
+	if c.Reason == ForRequest {
+		w.revise(w.Requests, change.Commit)
+		w.served, w.Requests = append(w.served, w.Requests...), nil
+	}
 	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base
 	w.Protected, w.Withheld = change.Protected, change.Withheld
 	w.Calls, w.Concerns = append(w.Calls, c), append(w.Concerns, change.Concerns...)
-	if c.Reason == ForRequest {
-		w.served, w.Requests = append(w.served, w.Requests...), nil
-	}
 	w.WantsBase, w.Resolving, w.Empty, w.Owed = false, nil, false, nil
 	w.Repairs[c.Reason]++
 	if w.Head == w.Published || c.Reason == ForConflict {
 		w.Unpublished = len(w.Calls)
+	}
+	if w.Head == w.Published {
+		w.showRevisions()
 	}
 }
 
@@ -152,6 +161,7 @@ func (w *Work) move(m Move, at time.Time) {
 		// Our unpublished change is not in theirs, so what it answered is open again.
 		w.Requests, w.served = slices.Concat(w.served, w.Requests), nil
 		w.Calls, w.Protected, w.Withheld = w.Calls[:w.Unpublished], nil, nil
+		w.dropUnpushedRevisions()
 	}
 	// An unfinished repair was for a commit that is no longer the head.
 	if len(w.Calls) > 0 && len(w.Requests) == 0 {
@@ -162,5 +172,6 @@ func (w *Work) move(m Move, at time.Time) {
 func (w *Work) publish(commit string, at time.Time) {
 	w.Published, w.PublishedAt, w.Parent = commit, at, commit
 	w.Unpublished, w.served = len(w.Calls), nil
+	w.showRevisions()
 	delete(w.Repairs, ForConflict)
 }

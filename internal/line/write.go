@@ -23,14 +23,10 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 	case flow.Review:
 		return s.review(ctx, step)
 	case flow.Resolve:
-		replies := render.Replies(s.request.Issue, step)
-		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Resolve: replies}); err != nil {
-			return fmt.Errorf("%s: %w", step, err)
+		if step.Reply != nil {
+			return s.reply(ctx, step)
 		}
-		pull := s.pull(step.Pull)
-		pull.Threads = slices.DeleteFunc(pull.Threads, func(t forge.Thread) bool {
-			return slices.ContainsFunc(replies, func(r forge.ThreadReply) bool { return r.Thread == t.ID })
-		})
+		return s.resolve(ctx, step)
 	case flow.Status:
 		if err := api.SetStatus(ctx, step.Commit, step.Check); err != nil {
 			return fmt.Errorf("%s: %w", step, err)

@@ -106,17 +106,3 @@ func (f findingLine) comment(issue int) forge.LineComment {
 	body := item.Marker{Kind: item.MarkFinding, Issue: issue, Stamp: f.ID}.String() + "\n" + p.String()
 	return forge.LineComment{Path: f.Path, Line: f.Line, StartLine: f.StartLine, Old: f.Deleted, Body: body}
 }
-
-// Replies close the threads of findings that are settled.
-func Replies(issue int, step flow.Resolve) []forge.ThreadReply {
-	var replies []forge.ThreadReply
-	for _, settled := range step.Threads {
-		says := "Fixed as of " + step.Commit + "."
-		if settled.Dismissed {
-			says = "Dismissed by a maintainer."
-		}
-		marker := item.Marker{Kind: item.MarkSettled, Issue: issue, Stamp: settled.Finding}
-		replies = append(replies, forge.ThreadReply{Thread: settled.Thread, Body: marker.String() + "\n" + says})
-	}
-	return replies
-}

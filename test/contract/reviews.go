@@ -44,6 +44,11 @@ func (s suite) readsLineComments() {
 		}))
 	}
 	read := each(s.pull(issue).Reviews, func(r forge.Review) []forge.LineComment { return r.Comments })
+	ids := map[string]bool{"": true}
+	for i, comment := range read[0] {
+		equal(s, "an ID that is new, and a thread", []bool{!ids[comment.ID], comment.Thread != ""}, []bool{true, s.can(Threads)})
+		ids[comment.ID], read[0][i].ID, read[0][i].Thread = true, "", ""
+	}
 	equal(s, "line comments", read, [][]forge.LineComment{comments, nil})
 }
 
@@ -59,12 +64,13 @@ func (s suite) resolvesThreads() {
 		[]string{"reviewer: First", "reviewer: Second"})
 	equal(s, "an open thread", want[0], forge.Thread{ID: want[0].ID, First: want[0].First, Last: want[0].First})
 
-	s.ok(s.Forge.EditPull(s.Context(), forge.PullEdit{Number: pull.Number, Resolve: []forge.ThreadReply{
-		{Thread: "999999", Body: "Gone"}, {Thread: want[1].ID, Body: "Fixed"},
+	s.ok(s.Forge.EditPull(s.Context(), forge.PullEdit{Number: pull.Number, Replies: []forge.ThreadReply{
+		{Thread: "999999", Body: "Gone", Resolve: true}, {Thread: want[0].ID, Body: "Heard"}, {Thread: want[1].ID, Body: "Fixed", Resolve: true},
 	}}))
 	threads := s.pull(issue).Threads
 	last := threads[1].Last
 	equal(s, "reply", last.Author.Login+": "+last.Body, me+": Fixed")
-	want[1].Last, want[1].ResolvedBy = last, &last.Author
+	equal(s, "reply in the thread that stays open", threads[0].Last.Body, "Heard")
+	want[0].Last, want[1].Last, want[1].ResolvedBy = threads[0].Last, last, &last.Author
 	equal(s, "threads", threads, want)
 }

@@ -41,6 +41,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		// await N TEXT waits until a comment on an issue has the text.
 		"await": (*stage).await,
 		"pull":  (*stage).pull,
+		// replies prints the comments on the latest pull request, and its threads where the forge has them.
+		"replies": (*stage).replies,
 		// origin ARGS... runs git in the forge's repository.
 		"origin": (*stage).origin,
 		// push BRANCH[:FROM] FILE CONTENT commits as a person. unref REF deletes a ref.
@@ -204,6 +206,14 @@ func (s *stage) pull(ts *testscript.TestScript, _ []string) error {
 		}
 	}
 	return nil
+}
+
+func (s *stage) replies(ts *testscript.TestScript, _ []string) error {
+	pull := s.latestPull(ts).Number
+	if site, ok := s.site.(*rig.GitHub); ok {
+		printThreads(ts, site.Hub.Issue(pull).Pull.Threads)
+	}
+	return s.issue(ts, []string{strconv.Itoa(pull)})
 }
 
 func (s *stage) origin(ts *testscript.TestScript, args []string) error {

@@ -11,26 +11,35 @@ import (
 	"github.com/andon/andon/test/tools"
 )
 
+// startRunner is for what a script cannot do: act in the middle of a run.
+func startRunner(t *testing.T) (*rig.GitHub, rig.Runner) {
+	t.Parallel()
+	tools.Package(t, "@octokit/openapi")
+	agent := puppet.Start()
+	t.Cleanup(agent.Close)
+	config, _, _ := strings.Cut(agent.Config(tools.Build(t, "test/puppet/agent")), "sandbox:")
+	site, err := rig.NewGitHub(map[string]string{".andon/config.yml": config + "sandbox: {enabled: false, env: [GORACE]}\n"})
+	must(t, err)
+	t.Cleanup(func() { must(t, site.Close()) })
+	return site, rig.Runner{Site: site, Program: tools.AndonAsTested(t), Env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // A command that arrives after the holder's last look is handled all the same,
 // with no further event: the run that it woke leaves a mark.
 func TestContenderMakesTheHolderLookAgain(t *testing.T) {
-	t.Parallel()
-	tools.Package(t, "@octokit/openapi")
+	site, runner := startRunner(t)
 	check := func(err error) {
 		if err != nil {
 			t.Error(err)
 		}
 	}
-	agent := puppet.Start()
-	defer agent.Close()
-	config, _, _ := strings.Cut(agent.Config(tools.Build(t, "test/puppet/agent")), "sandbox:")
-	site, err := rig.NewGitHub(map[string]string{".andon/config.yml": config + "sandbox: {enabled: false, env: [GORACE]}\n"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { check(site.Close()) }()
-	runner := rig.Runner{Site: site, Program: tools.AndonAsTested(t), Env: []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}}
-
 	var once sync.Once
 	site.Hub.SetHook(func(call hub.Call) *hub.Fault {
 		if call.Done && strings.HasSuffix(call.Name, "/reviews") {
@@ -44,7 +53,7 @@ func TestContenderMakesTheHolderLookAgain(t *testing.T) {
 		}
 		return nil
 	})
-	_, err = site.As(rig.Maintainer).OpenIssue("Add a feature", "")
+	_, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "")
 	check(err)
 	run, err := runner.Handle(site.Events()[0])
 	if check(err); run.Outputs["state"] != "done" {

@@ -152,6 +152,9 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 	// resolve LOGIN N resolves a thread, counting from 1.
 	case "resolve":
 		return h.As(args[1]).Resolve(nth(ts, latest().Pull.Threads, args[2]).ID)
+	// reply LOGIN N TEXT writes in one.
+	case "reply":
+		return h.As(args[1]).Reply(nth(ts, latest().Pull.Threads, args[2]).ID, args[3])
 	// verdicts prints "AUTHOR STATE" for each review: approved, changes_requested, commented or dismissed.
 	case "verdicts":
 		for _, review := range latest().Pull.Reviews {

@@ -24,7 +24,7 @@ type object = map[string]any
 type event struct {
 	// name is the event's and the action's, such as issues.opened.
 	name, label, has, body, branch string
-	// state and context are a commit status's.
+	// state and context are a commit status's. A review has a state too.
 	state, context           string
 	bot, fork, draft, onPull bool
 }
@@ -41,6 +41,9 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 	}
 	if comment, ok := p["comment"].(object); ok {
 		comment["body"] = e.body
+	}
+	if review, ok := p["review"].(object); ok {
+		review["state"], review["body"] = e.state, e.body
 	}
 	if suite, ok := p["check_suite"].(object); ok {
 		suite["head_branch"] = e.branch
@@ -143,7 +146,8 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "schedule"}, {name: "workflow_dispatch"}, {name: "issues.opened"}, {name: "issues.reopened"},
 				{name: "issues.labeled", label: strings.ToUpper(r.config().Trigger.Label)}, {name: "issue_comment.created", body: "Yes.\n/Andon approve", onPull: true},
 				{name: "pull_request.closed", branch: own, bot: true}, {name: "pull_request.synchronize", branch: own}, {name: "pull_request.reopened", branch: own},
-				{name: "pull_request_review.submitted", branch: own}, {name: "pull_request_review.dismissed", branch: own},
+				{name: "pull_request_review.submitted", branch: own, state: "approved"}, {name: "pull_request_review.dismissed", branch: own, state: "dismissed"},
+				{name: "pull_request_review.submitted", branch: own, state: "commented", body: "/andon revise"},
 				{name: "pull_request.labeled", branch: own, label: prefix + "blocked"}, {name: "pull_request.synchronize", branch: "mine", has: prefix + "review-stuck"},
 				{name: "pull_request.review_requested", branch: "copilot/fix", bot: true},
 			}
@@ -155,6 +159,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "pull_request.closed", branch: "mine"}, {name: "pull_request.closed", branch: own, fork: true}, {name: "pull_request.synchronize", branch: "mine", draft: true},
 				{name: "pull_request.opened", branch: own}, {name: "pull_request.review_requested", branch: own}, {name: "pull_request.labeled", branch: own, label: "bug"},
 				{name: "pull_request.synchronize", branch: "copilot/fix", draft: true}, {name: "pull_request_review.submitted", branch: "mine"},
+				{name: "pull_request_review.submitted", branch: own, state: "commented"},
 			}
 			open := []event{{name: "pull_request.opened", branch: "mine"}, {name: "pull_request.ready_for_review", branch: "mine"}, {name: "pull_request.synchronize", branch: "mine"}}
 			if r.config().Review.Others {

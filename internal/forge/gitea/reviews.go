@@ -78,7 +78,7 @@ func (f *Forge) lineComments(ctx context.Context, number int, review int64) ([]f
 	slices.SortFunc(found, func(a, b *sdk.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
 	var comments []forge.LineComment
 	for _, c := range found {
-		comments = append(comments, forge.LineComment{Path: c.Path, Line: int(max(c.LineNum, c.OldLineNum)), Old: c.OldLineNum > 0, Body: c.Body})
+		comments = append(comments, forge.LineComment{ID: formatID(c.ID), Path: c.Path, Line: int(max(c.LineNum, c.OldLineNum)), Old: c.OldLineNum > 0, Body: c.Body})
 	}
 	return comments, err
 }
@@ -149,7 +149,7 @@ func unsent(comments, sent []forge.LineComment) []sdk.CreatePullReviewComment {
 	for _, c := range comments {
 		c.StartLine, c.Body = 0, fitBody(c.Body)
 		switch {
-		case slices.Contains(sent, c):
+		case slices.ContainsFunc(sent, func(s forge.LineComment) bool { s.ID = c.ID; return s == c }):
 		case c.Old:
 			options = append(options, sdk.CreatePullReviewComment{Path: c.Path, Body: c.Body, OldLineNum: int64(c.Line)})
 		default:

@@ -53,13 +53,15 @@ func pullMutation(id string, edit forge.PullEdit) *operation {
 		}
 		o.add("draft: %s(input: {pullRequestId: %s}) { clientMutationId }", mutation, o.id(id))
 	}
-	for i, reply := range edit.Resolve {
+	for i, reply := range edit.Replies {
 		thread := o.id(reply.Thread)
 		if reply.Body != "" {
 			o.add("reply%d: addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: %s, body: %s}) { clientMutationId }",
 				i, thread, o.text(fitBody(reply.Body)))
 		}
-		o.add("resolve%d: resolveReviewThread(input: {threadId: %s}) { clientMutationId }", i, thread)
+		if reply.Resolve {
+			o.add("resolve%d: resolveReviewThread(input: {threadId: %s}) { clientMutationId }", i, thread)
+		}
 	}
 	if edit.Close {
 		o.add("close: closePullRequest(input: {pullRequestId: %s}) { clientMutationId }", o.id(id))
@@ -80,7 +82,7 @@ func (f *Forge) leftOf(ctx context.Context, edit forge.PullEdit, since func() ti
 		edit.Draft = nil
 	}
 	edit.Close = edit.Close && now.State == "OPEN"
-	if len(edit.Resolve) == 0 {
+	if len(edit.Replies) == 0 {
 		return edit, nil
 	}
 	threads, err := f.threads(ctx, []threaded{{edit.Number, now.ID, 100}})
@@ -88,7 +90,7 @@ func (f *Forge) leftOf(ctx context.Context, edit forge.PullEdit, since func() ti
 		return edit, err
 	}
 	var left []forge.ThreadReply
-	for _, reply := range edit.Resolve {
+	for _, reply := range edit.Replies {
 		i := slices.IndexFunc(threads[edit.Number], func(t threadNode) bool { return t.ID == reply.Thread })
 		if i < 0 {
 			continue
@@ -99,10 +101,10 @@ func (f *Forge) leftOf(ctx context.Context, edit forge.PullEdit, since func() ti
 		}) {
 			reply.Body = ""
 		}
-		if reply.Body != "" || !thread.IsResolved {
+		if reply.Body != "" || reply.Resolve && !thread.IsResolved {
 			left = append(left, reply)
 		}
 	}
-	edit.Resolve = left
+	edit.Replies = left
 	return edit, nil
 }

@@ -23,6 +23,7 @@ type payload struct {
 		User      account
 		CreatedAt time.Time `json:"created_at"`
 	}
+	Review      struct{ State, Body string }
 	WorkflowRun suite `json:"workflow_run"`
 	CheckSuite  suite `json:"check_suite"`
 
@@ -92,7 +93,9 @@ func (p *payload) itemEvent(name string) forge.Event {
 	if strings.HasPrefix(name, "pull_request") {
 		subject = p.Pull
 	}
-	if subject == nil || subject.Number <= 0 {
+	// A reply in a thread comes as a review with no verdict and no text, which asks for nothing.
+	bare := p.Review.State == "commented" && p.Review.Body == ""
+	if subject == nil || subject.Number <= 0 || bare {
 		return forge.Event{Kind: forge.EventOther}
 	}
 	event := forge.Event{

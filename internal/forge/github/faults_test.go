@@ -49,7 +49,7 @@ func (r *rig) upkeep() string {
 	check(f.Rerun(ctx, job))
 	_, issue := r.read()
 	must(f.EditIssue(ctx, forge.IssueEdit{Number: 2, Comment: &forge.CommentEdit{Body: "Status"}}))
-	check(f.EditPull(ctx, forge.PullEdit{Number: 2, Resolve: []forge.ThreadReply{{Thread: issue.Pulls[0].Threads[0].ID, Body: "Fixed"}}}))
+	check(f.EditPull(ctx, forge.PullEdit{Number: 2, Replies: []forge.ThreadReply{{Thread: issue.Pulls[0].Threads[0].ID, Body: "Fixed", Resolve: true}}}))
 	queued := errors.Is(f.Merge(ctx, forge.Merge{Pull: 2, Head: head}), forge.ErrQueued)
 	pull := r.hub.Issue(2)
 	thread := pull.Pull.Threads[0]

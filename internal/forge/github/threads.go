@@ -123,7 +123,7 @@ func attach(pull *forge.Pull, threads []threadNode) {
 		comments := node.Comments.Nodes
 		for _, comment := range comments {
 			review := comment.PullRequestReview.ID
-			byReview[review] = append(byReview[review], node.lineComment(comment.Body))
+			byReview[review] = append(byReview[review], node.lineComment(comment))
 		}
 		thread := forge.Thread{ID: node.ID, First: comments[0].comment(), Last: comments[len(comments)-1].comment()}
 		if node.IsResolved {
@@ -139,8 +139,8 @@ func attach(pull *forge.Pull, threads []threadNode) {
 }
 
 // lineComment has the lines as they were first commented on, which no push changes.
-func (t threadNode) lineComment(body string) forge.LineComment {
-	comment := forge.LineComment{Path: t.Path, Line: t.OriginalLine, Old: t.DiffSide == "LEFT", Body: body}
+func (t threadNode) lineComment(c threadCommentNode) forge.LineComment {
+	comment := forge.LineComment{ID: c.ID, Thread: t.ID, Path: t.Path, Line: t.OriginalLine, Old: t.DiffSide == "LEFT", Body: c.Body}
 	if t.OriginalStartLine < t.OriginalLine {
 		comment.StartLine = t.OriginalStartLine
 	}

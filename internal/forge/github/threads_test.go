@@ -49,8 +49,9 @@ func TestAClosedPullKeepsItsRequestedChanges(t *testing.T) {
 	check(r.forge.Review(t.Context(), forge.NewReview{Pull: 2, Commit: head, Verdict: forge.ChangesRequested, Comments: []forge.LineComment{line}}))
 	check(r.admin.Close(2))
 	_, issue := r.read()
-	line.StartLine = 0
-	equal(t, "line comments", issue.Pulls[0].Reviews[0].Comments, []forge.LineComment{line})
+	read := issue.Pulls[0].Reviews[0].Comments
+	line.StartLine, line.ID, line.Thread = 0, read[0].ID, read[0].Thread
+	equal(t, "line comments", read, []forge.LineComment{line})
 	equal(t, "threads", issue.Pulls[0].Threads, nil)
 }
 
@@ -61,7 +62,7 @@ func TestResolvingIsPartOfOneRequest(t *testing.T) {
 	_, issue := r.read()
 	r.hub.ResetCounts()
 	threads := issue.Pulls[0].Threads
-	edit := forge.PullEdit{Number: 2, Body: new("Done"), Resolve: []forge.ThreadReply{{Thread: threads[0].ID, Body: "Fixed"}, {Thread: threads[1].ID}}}
+	edit := forge.PullEdit{Number: 2, Body: new("Done"), Replies: []forge.ThreadReply{{Thread: threads[0].ID, Body: "Fixed", Resolve: true}, {Thread: threads[1].ID, Resolve: true}}}
 	check(r.forge.EditPull(t.Context(), edit))
 	r.requests("EditPull", 1)
 	var got []string

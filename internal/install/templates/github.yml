@@ -73,7 +73,8 @@ jobs:
           || contains(github.event.issue.labels.*.name, '<%.Prefix%>:awaiting-info')
           || !github.event.issue.pull_request && contains(join(github.event.issue.labels.*.name), '<%.Prefix%>:')
             && contains(join(github.event.issue.labels.*.name), 'review'))
-        || github.event.pull_request && contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action) && (
+        || github.event.pull_request && contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action)
+          && (github.event.review.state != 'commented' || github.event.review.body) && (
           startsWith(github.event.pull_request.head.ref, 'andon/')
           || contains(join(github.event.pull_request.labels.*.name), '<%.Prefix%>:'))
         || startsWith(github.event.pull_request.head.ref, 'copilot/') && <%if .Copilot%>(github.event.action == 'closed' || <%end%>github.event.action == 'review_requested'<%if .Copilot%>)<%end%>
