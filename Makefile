@@ -4,10 +4,12 @@ GOVULNCHECK := v1.10.0
 LINT := .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 NPM := .tools/npm/package.json
 
+export CGO_ENABLED = 0
+
 .PHONY: build test test-all lint vuln bench docs tools release release-check
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o andon ./cmd/andon
+	go build -trimpath -o andon ./cmd/andon
 
 test: lint tools
 	go run ./test/run

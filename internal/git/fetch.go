@@ -9,17 +9,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const (
-	// fetched has a ref for each of the remote's whose history is all here.
-	fetched = "refs/fetched/"
 	// DefaultTip is the key, in what Fetch returns, of the default branch.
 	DefaultTip = "HEAD"
 	// minPack is git's own limit, below which objects are kept loose.
@@ -50,10 +44,15 @@ func (m *Mirror) fetch(ctx context.Context, names refNames, allHistory bool) (ma
 	if refs[DefaultTip] == "" {
 		return nil, &Error{Command: "fetch", Refused: true, Reason: "the repository has no commit on its default branch; make a first commit"}
 	}
-	err = m.track(ctx, append(refNames{DefaultTip}, names...), refs, func(tracked map[string]string) error {
-		return m.download(ctx, refs, tracked, allHistory)
-	})
-	return refs, err
+	names = append(refNames{DefaultTip}, names...)
+	if allHistory || !m.tracks(ctx, refs) {
+		err = m.catchUp(ctx, names, refs, allHistory)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.served.replace(names, refs)
+	return refs, nil
 }
 
 // upload is a request to upload-pack, in version 2 of the protocol.
@@ -97,42 +96,27 @@ func (m *Mirror) list(ctx context.Context, names refNames) (map[string]string, e
 	})
 }
 
-// track notes what the remote has under some names, once complete has made
-// sure that their history is here.
-func (m *Mirror) track(ctx context.Context, names refNames, refs map[string]string, complete func(tracked map[string]string) error) error {
-	lock := flock.New(filepath.Join(m.Dir, "fetch.lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	tracked, err := m.Refs(ctx, fetched)
-	if err == nil {
-		err = complete(tracked)
-	}
-	if err != nil {
-		return err
-	}
-	var gone, moved strings.Builder
-	for ref := range tracked {
-		if name := strings.TrimPrefix(ref, fetched); refs[name] == "" && names.match(name) {
-			fmt.Fprintf(&gone, "delete %s\x00\x00", ref)
+// catchUp downloads what the remote has under some names, and tracks it.
+func (m *Mirror) catchUp(ctx context.Context, names refNames, refs map[string]string, allHistory bool) error {
+	return m.locked(ctx, func() error {
+		tracked, err := m.Refs(ctx, fetched)
+		if err != nil {
+			return err
 		}
-	}
-	for name, commit := range refs {
-		if tracked[fetched+name] != commit {
-			fmt.Fprintf(&moved, "update %s\x00%s\x00\x00", fetched+name, commit)
+		if err := m.download(ctx, refs, tracked, allHistory); err != nil {
+			return err
 		}
-	}
-	// Deletions go first and alone, since a folder of refs may take one's place.
-	for _, changes := range []string{gone.String(), moved.String()} {
-		if changes != "" {
-			if _, err := m.run(ctx, call{args: []string{"update-ref", "-z", "--stdin"}, stdin: strings.NewReader(changes)}); err != nil {
-				return err
+		gone, moved := map[string]string{}, maps.Clone(refs)
+		for ref, commit := range tracked {
+			if name := strings.TrimPrefix(ref, fetched); refs[name] == commit {
+				delete(moved, name)
+			} else if refs[name] == "" && (names.match(name) || inTheWay(name, refs)) {
+				gone[name] = ""
 			}
 		}
-	}
-	m.served.replace(names, refs, tracked)
-	return nil
+		// Git cannot delete a ref and make one inside its name at once.
+		return errors.Join(m.track(ctx, gone), m.track(ctx, moved))
+	})
 }
 
 // download gets the history of the refs that is not that of the tracked ones.
@@ -171,10 +155,6 @@ func (m *Mirror) download(ctx context.Context, refs, tracked map[string]string, 
 		}
 		return m.moveEdge(edge, news)
 	})
-}
-
-func distinct(refs map[string]string) []string {
-	return slices.Compact(slices.Sorted(maps.Values(refs)))
 }
 
 func (m *Mirror) unpack(ctx context.Context, pack io.Reader) error {

@@ -6,12 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // RefMove moves a remote ref from Old to New. Empty means that there is no ref.
@@ -30,19 +28,17 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	}
 	none := strings.Repeat("0", 2*m.hash().Size())
 	var commands, names []string
-	tips := map[string]string{}
+	after := map[string]string{}
 	for _, move := range moves {
 		commands, names = append(commands, cmp.Or(move.Old, none)+" "+cmp.Or(move.New, none)+" "+move.Ref), append(names, move.Ref)
-		if move.New != "" {
-			tips[move.Ref] = move.New
-		}
+		after[move.Ref] = move.New
 	}
 	commands[0] += "\x00" + strings.Join(append([]string{"report-status", "side-band-64k", "atomic", "quiet"}, m.formatCapability()...), " ")
 	request, err := encode(commands)
 	if err != nil {
 		return err
 	}
-	pack, err := m.pack(ctx, distinct(tips))
+	pack, err := m.pack(ctx, distinct(after))
 	if err != nil {
 		return err
 	}
@@ -50,7 +46,8 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 		return err
 	}
 	// The push has been made. If this fails, the next fetch only gets its commits again.
-	_ = m.track(ctx, names, tips, func(map[string]string) error { return nil })
+	_ = m.locked(ctx, func() error { return m.track(ctx, after) })
+	m.served.replace(names, after)
 	return nil
 }
 
@@ -59,7 +56,17 @@ func (m *Mirror) pack(ctx context.Context, tips []string) ([]byte, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
-	revisions := strings.Join(slices.Concat(tips, []string{"--not"}, m.served.commits()), "\n") + "\n"
+	// Git may since have pruned a commit that was served long ago.
+	theirs, err := m.ask(ctx, askInfo, m.served.commits()...)
+	if err != nil {
+		return nil, err
+	}
+	revisions := strings.Join(tips, "\n") + "\n"
+	for _, commit := range theirs {
+		if commit.id != "" {
+			revisions += "^" + commit.id + "\n"
+		}
+	}
 	return m.run(ctx, call{args: []string{"pack-objects", "--revs", "--stdout", "--thin", "--delta-base-offset", "--quiet"}, stdin: strings.NewReader(revisions)})
 }
 
@@ -154,24 +161,4 @@ func (r Repo) expect(ctx context.Context, moves []RefMove) error {
 		}
 	}
 	return nil
-}
-
-// served is the remote's refs as this process last saw them. A push leaves out their history.
-type served struct {
-	mu   sync.Mutex
-	refs map[string]string
-}
-
-// replace also forgets what another process has stopped tracking, which git may then prune.
-func (s *served) replace(names refNames, refs, tracked map[string]string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.refs, func(ref, _ string) bool { return names.match(ref) || tracked[fetched+ref] == "" })
-	maps.Copy(s.refs, refs)
-}
-
-func (s *served) commits() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return distinct(s.refs)
 }

@@ -45,6 +45,8 @@ func TestFetchFollowsTheRemote(t *testing.T) {
 		o.git("branch", "--move", "work/a", "work/a/b")
 		refs := must(m.Fetch(t.Context(), "refs/heads/work/*", "refs/heads/missing"))
 		equal(t, "the refs", fmt.Sprint(slices.Sorted(maps.Keys(refs))), "[HEAD refs/heads/work/a/b]")
+		o.git("branch", "--move", "work/a/b", "work")
+		equal(t, "a ref in its folder's place", len(must(m.Fetch(t.Context(), "refs/heads/work"))), 2)
 		m.git("fsck", "--strict")
 	})
 }

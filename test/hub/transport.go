@@ -111,8 +111,14 @@ func (h *Hub) workflowRefusals(a actor, p push) (map[string]string, error) {
 	if _, err := h.repo.gitWith(p.pack, "unpack-objects", "-q"); err != nil {
 		return nil, err
 	}
-	for i, commit := range p.commits {
-		if commit == noCommit {
+	// Few commits have workflows at all, and one process finds which.
+	folders, err := h.repo.gitWith([]byte(strings.Join(p.commits, ":.github/workflows\n")+":.github/workflows\n"), "cat-file", "--batch-check")
+	if err != nil {
+		return nil, err
+	}
+	for i, folder := range strings.Split(folders, "\n") {
+		commit := p.commits[i]
+		if strings.HasSuffix(folder, " missing") {
 			continue
 		}
 		changed, err := h.repo.git("diff-tree", "-r", "--name-only", "--diff-filter=d", "HEAD", commit, "--", ".github/workflows")

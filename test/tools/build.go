@@ -49,6 +49,14 @@ func buildOnce(tb testing.TB, pkg, folder string, race bool) string {
 	return program
 }
 
+// Cgo is off as in a release, unless the race detector needs it. Builds that agree on this share their compiling.
+func Cgo(race bool) string {
+	if race {
+		return "CGO_ENABLED=1"
+	}
+	return "CGO_ENABLED=0"
+}
+
 func build(pkg, program string, race bool) error {
 	// go test caches a result until something that the test has read changes.
 	for _, source := range []string{pkg, "internal", "go.mod"} {
@@ -65,7 +73,7 @@ func build(pkg, program string, race bool) error {
 	}
 	defer lock.Close()
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+pkg)
-	cmd.Dir = Root()
+	cmd.Dir, cmd.Env = Root(), append(os.Environ(), Cgo(race))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
