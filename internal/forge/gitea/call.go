@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"time"
@@ -18,7 +19,6 @@ import (
 )
 
 const (
-	attempts = 4
 	// clockSlack allows for timestamps in whole seconds.
 	clockSlack = 2 * time.Second
 	// pageSize is the most that Gitea gives by default. A site can lower it.
@@ -52,34 +52,43 @@ func create[T any](ctx context.Context, f *Forge, send request[T], find lookup[T
 	if err != nil {
 		return none, err
 	}
-	start, patience := time.Now(), f.opts.MaxWait
-	var lost error
-	var sent int
-	return backoff.Retry(ctx, func() (T, error) {
-		if lost != nil && find != nil {
-			switch made, landed, err := find(f.transport.onServer(start).Add(-clockSlack)); {
-			case err != nil:
-				return none, backoff.Permanent(fmt.Errorf("look for a write whose answer was lost: %w", err))
-			case landed:
-				return made, nil
-			case sent == attempts:
-				return none, backoff.Permanent(lost)
-			}
+	var result T
+	var look func() (bool, error)
+	if start := time.Now(); find != nil {
+		look = func() (landed bool, err error) {
+			result, landed, err = find(f.transport.onServer(start).Add(-clockSlack))
+			return landed, err
 		}
-		result, _, err := send(client)
-		if wait, limited := f.limited(err); limited {
-			// A limited request had no effect, so even a write is simply sent again.
-			if patience -= wait; patience < 0 {
-				return none, backoff.Permanent(&forge.LimitedError{Until: f.transport.onServer(time.Now().Add(wait))})
-			}
-			return none, &backoff.RetryAfterError{Duration: wait}
+	}
+	retry := forge.Retry{Backoff: f.opts.Backoff + rand.N(f.opts.Backoff/4+1), Transient: transient}
+	err = retry.Do(ctx, func() error {
+		return f.withinLimits(ctx, func() (err error) {
+			result, _, err = send(client)
+			return err
+		})
+	}, look)
+	if err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
+// withinLimits sends a request as soon as rate limits allow. A limited request
+// had no effect, so even a write is simply sent again.
+func (f *Forge) withinLimits(ctx context.Context, send func() error) error {
+	for patience := f.opts.MaxWait; ; {
+		err := send()
+		wait, limited := f.limited(err)
+		if !limited {
+			return err
 		}
-		if sent++; err != nil && (!transient(err) || sent == attempts && find == nil) {
-			return none, backoff.Permanent(err)
+		if patience -= wait; patience < 0 {
+			return &forge.LimitedError{Until: f.transport.onServer(time.Now().Add(wait))}
 		}
-		lost = err
-		return result, err
-	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: f.opts.Backoff, RandomizationFactor: 0.2, Multiplier: 3, MaxInterval: time.Minute}))
+		if err := forge.Pause(ctx, wait); err != nil {
+			return err
+		}
+	}
 }
 
 // limited is how long to wait. Gitea limits nobody, but a proxy in front of it may.

@@ -65,13 +65,14 @@ func (f *Forge) addLabels(ctx context.Context, number int, wanted []forge.Label)
 	if len(wanted) == 0 {
 		return nil
 	}
+	const maxTries = 4
 	// Gitea passes over a label that has just been deleted, and says nothing.
 	present, err := f.labelsOn(ctx, number)
 	for tries := 0; err == nil; tries++ {
 		missing := slices.DeleteFunc(slices.Clone(wanted), func(label forge.Label) bool { return len(named(present, label.Name)) > 0 })
 		if len(missing) == 0 {
 			return nil
-		} else if tries == attempts {
+		} else if tries == maxTries {
 			return refused("Gitea does not keep the label %q on #%d; check that no label excludes it", missing[0].Name, number)
 		}
 		var ids []int64

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -16,11 +15,8 @@ import (
 	"github.com/andon/andon/internal/forge"
 )
 
-const (
-	attempts = 4
-	// clockSlack allows for timestamps in whole seconds, from more than one server.
-	clockSlack = 2 * time.Second
-)
+// clockSlack allows for timestamps in whole seconds, from more than one server.
+const clockSlack = 2 * time.Second
 
 // request makes one HTTP request.
 type request func() (*rest.Response, error)
@@ -52,30 +48,14 @@ func (f *Forge) write(ctx context.Context, send request, landed lookup) error {
 }
 
 func (f *Forge) retry(ctx context.Context, send request, landed lookup) error {
-	start, pause := time.Now(), f.opts.Backoff
-	since := func() time.Time { return f.limit.onGitHub(start).Add(-clockSlack) }
-	for attempt := 1; ; attempt++ {
-		err := f.withinLimits(ctx, send)
-		if err == nil || ctx.Err() != nil || !transient(err) || attempt == attempts && landed == nil {
-			return err
-		}
-		// Pausing first also gives a write time to become visible.
-		if err := forge.Pause(ctx, pause+rand.N(pause/4+1)); err != nil {
-			return err
-		}
-		pause *= 3
-		if landed == nil {
-			continue
-		}
-		switch done, lookErr := landed(since); {
-		case lookErr != nil:
-			return fmt.Errorf("look for a write whose answer was lost: %w", lookErr)
-		case done:
-			return nil
-		case attempt == attempts:
-			return err
+	var look func() (bool, error)
+	if start := time.Now(); landed != nil {
+		look = func() (bool, error) {
+			return landed(func() time.Time { return f.limit.onGitHub(start).Add(-clockSlack) })
 		}
 	}
+	retry := forge.Retry{Backoff: f.opts.Backoff + rand.N(f.opts.Backoff/4+1), Transient: transient}
+	return retry.Do(ctx, func() error { return f.withinLimits(ctx, send) }, look)
 }
 
 // withinLimits sends a request as soon as rate limits allow. A limited request
@@ -129,8 +109,7 @@ func transient(err error) bool {
 		return problems.transient()
 	}
 	_, refused := errors.AsType[*forge.RefusedError](err)
-	_, limited := errors.AsType[*forge.LimitedError](err)
-	return !refused && !limited && !errors.Is(err, forge.ErrNotFound)
+	return !refused && !errors.Is(err, forge.ErrNotFound)
 }
 
 // limit is the rate limit that every call shares, and GitHub's clock, on which
