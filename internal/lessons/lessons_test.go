@@ -19,23 +19,14 @@ var now = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func daysAgo(n int) time.Time { return now.AddDate(0, 0, -n) }
 
-type files map[string]string
+// noFiles is an empty base.
+type noFiles struct{}
 
-func (f files) Paths() (paths []string, _ error) {
-	for path := range f {
-		paths = append(paths, path)
-	}
-	return paths, nil
-}
+func (noFiles) Paths() ([]string, error) { return nil, nil }
 
-func (f files) Read(paths []string) (contents [][]byte, _ error) {
-	for _, path := range paths {
-		contents = append(contents, []byte(f[path]))
-	}
-	return contents, nil
-}
+func (noFiles) Read(paths []string) ([][]byte, error) { return make([][]byte, len(paths)), nil }
 
-func (files) Run(string) (bool, string, error) { return false, "", errors.New("nothing may run") }
+func (noFiles) Run(string) (bool, string, error) { return false, "", errors.New("nothing may run") }
 
 func TestPromotionTakesThreeOverTwoIssuesInThirtyDays(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -59,7 +50,7 @@ func TestPromotionTakesThreeOverTwoIssuesInThirtyDays(t *testing.T) {
 			// Naming a mistake twice must not count it twice.
 			group.Mistakes = append(group.Mistakes, id, id)
 		}
-		proposal, err := Propose(Answer{Patterns: []Group{group}}, evidence, Base{Tree: files{}, RulesPath: item.RulesFile})
+		proposal, err := Propose(Answer{Patterns: []Group{group}}, evidence, Base{Tree: noFiles{}, RulesPath: item.RulesFile})
 		if err != nil || (len(proposal.Files) > 0) != c.promoted {
 			t.Errorf("%s: proposed %v, %v", name, proposal.Files, err)
 		}

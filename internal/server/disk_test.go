@@ -14,17 +14,17 @@ const day = 24 * time.Hour
 
 func backdate(t *testing.T, path string, age time.Duration) {
 	t.Helper()
-	check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+	rig.Check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
 }
 
 func TestScratchSparesARunningServer(t *testing.T) {
 	t.Parallel()
 	parent := t.TempDir()
-	check(t, rig.WriteFiles(parent, map[string]string{scratchPrefix + "killed/work/file": "", "other/file": ""}))
+	rig.Check(t, rig.WriteFiles(parent, map[string]string{scratchPrefix + "killed/work/file": "", "other/file": ""}))
 	first, release, err := Scratch(parent)
-	check(t, err)
+	rig.Check(t, err)
 	_, releaseSecond, err := Scratch(parent)
-	check(t, err)
+	rig.Check(t, err)
 	if releaseSecond(); !exists(first) {
 		t.Error("the second server removed the first one's folder")
 	}
@@ -38,7 +38,7 @@ func TestOnlyALongUnservedFolderIsRemoved(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	owner := filepath.Join(home, ".cache", "andon", "github.com", "acme")
-	check(t, rig.WriteFiles(owner, map[string]string{
+	rig.Check(t, rig.WriteFiles(owner, map[string]string{
 		"dropped/" + servedFile: "", "current/" + servedFile: "", "terminal/mirror.git/HEAD": "",
 		"moved-to-terminal/" + servedFile: "", "moved-to-terminal/holders/one": "",
 	}))
@@ -58,8 +58,8 @@ func TestOnlyALongUnservedFolderIsRemoved(t *testing.T) {
 func TestOldCachesAndLogsAreRemoved(t *testing.T) {
 	t.Parallel()
 	site, err := rig.NewLocal(t.TempDir(), nil)
-	check(t, err)
-	a := openApp(t, app.Options{Forge: app.Local, Repo: site.Dir}, startAgent(t))
+	rig.Check(t, err)
+	a := openApp(t, app.Options{Forge: app.Local, Repo: site.Dir}, rig.StartAgent(t))
 	ages := map[string]time.Duration{
 		"cache/1": 9 * day, "logs/1": day, // in hand, and worked on yesterday
 		"cache/2": 9 * day, "logs/2": 4 * day, // in hand, and long idle
@@ -67,11 +67,11 @@ func TestOldCachesAndLogsAreRemoved(t *testing.T) {
 		"cache/4": time.Minute, // just started
 	}
 	for name, age := range ages {
-		check(t, rig.WriteFiles(a.Dir, map[string]string{name + "/file": ""}))
+		rig.Check(t, rig.WriteFiles(a.Dir, map[string]string{name + "/file": ""}))
 		backdate(t, filepath.Join(a.Dir, name, "file"), age)
 		backdate(t, filepath.Join(a.Dir, name), age)
 	}
-	check(t, a.Tidy(t.Context(), func(issue int) bool { return issue <= 2 }))
+	rig.Check(t, a.Tidy(t.Context(), func(issue int) bool { return issue <= 2 }))
 	for name := range ages {
 		if removed := name == "cache/2" || name == "cache/3" || name == "logs/3"; exists(filepath.Join(a.Dir, name)) == removed {
 			t.Errorf("%s kept: %t", name, removed)

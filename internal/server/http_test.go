@@ -20,13 +20,13 @@ import (
 func (r running) send(method, path string, body io.Reader, headers ...string) (int, string) {
 	r.t.Helper()
 	request, err := http.NewRequest(method, string(r.Endpoint)+path, body)
-	check(r.t, err)
+	rig.Check(r.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
 	response, err := http.DefaultClient.Do(request)
-	check(r.t, err)
+	rig.Check(r.t, err)
 	defer response.Body.Close()
 	text, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(text)
@@ -35,11 +35,11 @@ func (r running) send(method, path string, body io.Reader, headers ...string) (i
 func (r running) raw(request string) int {
 	r.t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(string(r.Endpoint), "http://"))
-	check(r.t, err)
+	rig.Check(r.t, err)
 	defer conn.Close()
 	fmt.Fprint(conn, request)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	check(r.t, err)
+	rig.Check(r.t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }
@@ -88,7 +88,7 @@ func (elsewhere) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv6unspecified, 
 func TestAnotherAddressNeedsAToken(t *testing.T) {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	rig.Check(t, err)
 	if err := Run(t.Context(), elsewhere{listener}, Options{}); !app.IsUsage(err) || !strings.Contains(err.Error(), "ANDON_BOARD_TOKEN") {
 		t.Errorf("got %v", err)
 	}
@@ -96,7 +96,7 @@ func TestAnotherAddressNeedsAToken(t *testing.T) {
 
 func TestWhatAWebhookAccepts(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "widgets", "trigger: {label: build-it}\n", startAgent(t))
+	p := newProject(t, "widgets", "trigger: {label: build-it}\n", rig.StartAgent(t))
 	s := start(t, Options{Poll: time.Hour, WebhookSecret: rig.WebhookSecret}, p.repo)
 	labelled := func(repo, label string, padding int) string {
 		return fmt.Sprintf(`{"action": "labeled", "label": {"name": %q}, "issue": {"number": 9, "body": %q}, "repository": {"full_name": %q}}`, label, strings.Repeat("x", padding), repo)

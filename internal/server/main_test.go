@@ -18,19 +18,6 @@ import (
 // frugal keeps an issue to three calls of the agent.
 const frugal = "review: {lenses: [bugs]}\nverify: {commands: ['true']}\n"
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func startAgent(t *testing.T) *puppet.Server {
-	agent := puppet.Start()
-	t.Cleanup(agent.Close)
-	return agent
-}
-
 // project is a repository on the simulator, ready to be served.
 type project struct {
 	*rig.GitHub
@@ -43,8 +30,8 @@ func newProject(t *testing.T, name, own string, agent *puppet.Server) *project {
 	t.Helper()
 	tools.Package(t, "@octokit/openapi")
 	site, err := rig.NewGitHub(map[string]string{config.Path: own})
-	check(t, err)
-	t.Cleanup(func() { check(t, site.Close()) })
+	rig.Check(t, err)
+	t.Cleanup(func() { rig.Check(t, site.Close()) })
 	site.Hub.Rename("acme", name)
 	p := &project{GitHub: site, t: t, person: site.As(rig.Maintainer)}
 	p.repo = Repo{Name: site.Hub.FullName(), URL: site.Hub.URL + "/" + site.Hub.FullName()}
@@ -56,13 +43,13 @@ func openApp(t *testing.T, o app.Options, agent *puppet.Server) *app.App {
 	o.Environ, o.NoSandbox, o.Shared = tools.Env(t, o.Environ...), true, true
 	o.Overrides = []config.Source{{Name: "limits.yml", Data: []byte(agent.Config(tools.Build(t, "test/puppet/agent")))}}
 	a, err := app.Open(t.Context(), o)
-	check(t, err)
+	rig.Check(t, err)
 	return a
 }
 
 func (p *project) openIssue() int {
 	issue, err := p.person.OpenIssue("Add a feature", "It should do the thing.")
-	check(p.t, err)
+	rig.Check(p.t, err)
 	return issue
 }
 
@@ -80,14 +67,14 @@ type running struct {
 func start(t *testing.T, o Options, sound ...Repo) running {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	rig.Check(t, err)
 	o.Repos, o.Log = append(o.Repos, sound...), slog.New(slog.NewTextHandler(t.Output(), nil))
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- Run(ctx, listener, o) }()
 	t.Cleanup(func() {
 		stop()
-		check(t, <-ended)
+		rig.Check(t, <-ended)
 	})
 	r := running{rig.Endpoint("http://" + listener.Addr().String()), t}
 	for _, repo := range sound {
@@ -99,7 +86,7 @@ func start(t *testing.T, o Options, sound ...Repo) running {
 func (r running) metric(name string, labels ...string) float64 {
 	r.t.Helper()
 	value, err := r.Metric(name, labels...)
-	check(r.t, err)
+	rig.Check(r.t, err)
 	return value
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/render"
 	"github.com/andon/andon/internal/secret"
+	"github.com/andon/andon/test/rig"
 )
 
 // someChecks refuses to read those of any other commit.
@@ -39,7 +40,7 @@ func TestUnreadableChecksHoldUpNoOthers(t *testing.T) {
 		r.view.show(render.Status{Issue: 2, State: flow.ReviewApproved, WaitsOn: flow.CI, Head: "sound"})
 		poll := func(tag string, want ...string) {
 			f.t.Helper()
-			check(f.t, r.pollChecks(f.t.Context(), someChecks{tags: map[string]string{"sound": tag}}))
+			rig.Check(f.t, r.pollChecks(f.t.Context(), someChecks{tags: map[string]string{"sound": tag}}))
 			f.after(time.Minute, want...)
 		}
 		poll("pending", "1@1s", "2@2s")

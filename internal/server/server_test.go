@@ -22,14 +22,14 @@ import (
 
 func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
 	t.Parallel()
-	agent := startAgent(t)
+	agent := rig.StartAgent(t)
 	p := newProject(t, "widgets", frugal, agent)
 	p.repo.App.Poll = time.Hour
 	s := start(t, Options{Workers: 1, Poll: time.Hour, WebhookSecret: rig.WebhookSecret}, p.repo)
 	until := func(what string, holds func() bool) {
 		t.Helper()
 		tools.Eventually(t, what, func() bool {
-			check(t, s.Forward(p.GitHub))
+			rig.Check(t, s.Forward(p.GitHub))
 			return holds()
 		})
 	}
@@ -47,8 +47,8 @@ func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
 	stopped, patient := p.openIssue(), p.openIssue()
 	until("a queue", func() bool { return s.metric("andon_items_queued") == 2 })
 
-	check(t, p.person.Comment(stopped, "/andon stop"))
-	check(t, p.person.Comment(ready, "/andon approve"))
+	rig.Check(t, p.person.Comment(stopped, "/andon stop"))
+	rig.Check(t, p.person.Comment(ready, "/andon approve"))
 	until("the stop", says(stopped, "stopped the work"))
 	until("the merge", p.is(ready, "done"))
 	if calls, busy := len(agent.Calls("triage")), s.metric("andon_workers_busy"); calls != 2 || busy != 1 {
@@ -56,7 +56,7 @@ func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
 	}
 
 	// Left to itself, a step would not look for a stop for an hour.
-	check(t, p.person.Comment(held, "/andon stop"))
+	rig.Check(t, p.person.Comment(held, "/andon stop"))
 	until("the running agent to be stopped", says(held, "stopped the work"))
 	until("the worker to pass on", p.is(patient, "review-approved"))
 	if calls := len(agent.Calls("triage")); calls != 3 {
@@ -66,12 +66,12 @@ func TestAStopAndAMergeNeedNoWorker(t *testing.T) {
 
 func TestPollingAloneNoticesEverything(t *testing.T) {
 	t.Parallel()
-	agent := startAgent(t)
+	agent := rig.StartAgent(t)
 	own := frugal + "gates: {implementation: approve}\n"
 	p := newProject(t, "widgets", own, agent)
 	push := func(files map[string]string) {
 		_, err := p.Hub.As(rig.Maintainer).Push(hub.Commit{Files: files})
-		check(t, err)
+		rig.Check(t, err)
 	}
 	push(map[string]string{".github/workflows/ci.yml": "on: pull_request\n", config.Path: own + "paused: true\n"})
 	s := start(t, Options{Workers: 1, Poll: 200 * time.Millisecond}, p.repo)
@@ -100,19 +100,19 @@ func TestPollingAloneNoticesEverything(t *testing.T) {
 	settle()
 	looks := s.jobs(p.repo, "item")
 	ledger, err := p.Hub.Git("commit-tree", "-m", "Another process", "refs/andon/issue/1^{tree}")
-	check(t, err)
+	rig.Check(t, err)
 	_, err = p.Hub.Git("update-ref", "refs/andon/issue/1", ledger)
-	check(t, err)
+	rig.Check(t, err)
 	tools.Eventually(t, "another process's ledger", func() bool { return s.jobs(p.repo, "item") > looks })
 
 	settle()
 	pull := p.Hub.Pulls()[0]
-	check(t, p.SetRole("colleague", "write"))
-	check(t, p.As("colleague").Review(pull.Number, "approve", ""))
+	rig.Check(t, p.SetRole("colleague", "write"))
+	rig.Check(t, p.As("colleague").Review(pull.Number, "approve", ""))
 	tools.Eventually(t, "the review", func() bool { return s.metric("andon_items", `waits_on="ci"`) == 1 })
 
 	settle()
-	check(t, p.Hub.SetCheckRun(pull.Pull.Head, hub.Check{Name: "test", State: "success", Workflow: "ci.yml"}))
+	rig.Check(t, p.Hub.SetCheckRun(pull.Pull.Head, hub.Check{Name: "test", State: "success", Workflow: "ci.yml"}))
 	tools.Eventually(t, "the end of CI", p.is(issue, "done"))
 }
 
@@ -129,10 +129,10 @@ func (f brokenForge) Candidates(ctx context.Context, _ []string, _ time.Time) ([
 
 func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	t.Parallel()
-	agent := startAgent(t)
+	agent := rig.StartAgent(t)
 	local := func(name, own string, fault func(context.Context)) Repo {
 		site, err := rig.NewLocal(t.TempDir(), map[string]string{config.Path: own})
-		check(t, err)
+		rig.Check(t, err)
 		a := openApp(t, app.Options{Forge: app.Local, Repo: site.Dir}, agent)
 		if fault != nil {
 			a.Forge = brokenForge{a.Forge, fault}
@@ -151,7 +151,7 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	s := start(t, Options{Workers: 1, Repos: bad}, sound)
 
 	issue, err := sound.App.Forge.CreateIssue(t.Context(), "Add a feature", "")
-	check(t, err)
+	rig.Check(t, err)
 	tools.Eventually(t, "the sound repository's issue", func() bool { return s.metric("andon_items", `state="review-approved"`) == 1 })
 	for _, repo := range bad[:3] {
 		tools.Eventually(t, repo.Name+" to fail", func() bool {
@@ -170,7 +170,7 @@ func TestBadRepositoriesSpareTheRest(t *testing.T) {
 	}
 	tools.Eventually(t, "its maintainers to be told of the limit", func() bool {
 		_, issues, err := sound.App.Forge.Issues(t.Context(), []forge.IssueQuery{{Number: issue}})
-		check(t, err)
+		rig.Check(t, err)
 		return slices.ContainsFunc(issues[0].Comments, func(c forge.Comment) bool { return strings.Contains(c.Body, "budget.issue_usd") })
 	})
 }

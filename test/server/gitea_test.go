@@ -21,25 +21,25 @@ func TestGiteaTakesAnIssueToDone(t *testing.T) {
 			project := files("gates: {implementation: approve}\n")
 			project["Jenkinsfile"] = "// CI is awaited.\n"
 			site, err := rig.NewGitea(server, project)
-			check(t, err)
-			t.Cleanup(func() { check(t, site.Close()) })
-			m := newMachine(t, startAgent(t), "", "GITEA_TOKEN="+site.RunnerToken, "ANDON_WEBHOOK_SECRET="+rig.WebhookSecret)
+			rig.Check(t, err)
+			t.Cleanup(func() { rig.Check(t, site.Close()) })
+			m := newMachine(t, rig.StartAgent(t), "", "GITEA_TOKEN="+site.RunnerToken, "ANDON_WEBHOOK_SECRET="+rig.WebhookSecret)
 			s := m.serve("--forge=gitea", "--poll="+poll, site.URL+"/"+site.FullName())
 			if poll == "1h" {
 				_, _, err = site.Root().CreateRepoHook(site.Owner, site.Name, sdk.CreateHookOption{
 					Type: sdk.HookTypeGitea, Active: true, Events: []string{"issues", "issue_comment", "pull_request", "push", "status"},
 					Config: map[string]string{"url": string(s.Endpoint) + "/webhook", "content_type": "json", "secret": rig.WebhookSecret},
 				})
-				check(t, err)
+				rig.Check(t, err)
 			}
 
 			issue, person := openIssue(t, site), site.As(rig.Maintainer)
 			awaitState(t, site, issue, "review-approved")
 			pulls, err := site.Pulls()
-			check(t, err)
-			check(t, person.Review(pulls[0].Number, "approve", ""))
+			rig.Check(t, err)
+			rig.Check(t, person.Review(pulls[0].Number, "approve", ""))
 			tools.Eventually(t, "the wait for CI", func() bool { return metric(t, s, "andon_items", `waits_on="ci"`) == 1 })
-			check(t, person.SetStatus(pulls[0].Head, "jenkins", "success"))
+			rig.Check(t, person.SetStatus(pulls[0].Head, "jenkins", "success"))
 			awaitState(t, site, issue, "done")
 
 			if merged, err := rig.Git(site.GitDir(), "show", rig.DefaultBranch+":feature.txt"); merged != "feature" {

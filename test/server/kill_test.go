@@ -24,7 +24,7 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 		m := newMachine(t, agent, "lease: 20s\nbudget: {open_prs: 99}\n", site.Env()...)
 		return m.serve(site.Flag(), "--no-sandbox", "--poll=1h", fmt.Sprint("--workers=", workers))
 	}
-	lasting, doomed := startAgent(t), startAgent(t)
+	lasting, doomed := rig.StartAgent(t), rig.StartAgent(t)
 	// It dies with one agent at work, and its other worker wherever that has got to.
 	// That agent starts first, since nothing shares the issues evenly between servers.
 	doomed.Queue("implement", puppet.Act{Hold: true})
@@ -67,10 +67,10 @@ func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 
 func TestAServerPicksUpWhereTheLastOneEnded(t *testing.T) {
 	t.Parallel()
-	site, agent := onGitHub(t, ""), startAgent(t)
+	site, agent := onGitHub(t, ""), rig.StartAgent(t)
 	m := newMachine(t, agent, "", site.Env()...)
 	issue := openIssue(t, site)
-	check(t, site.As(rig.Maintainer).Label(issue, "andon"))
+	rig.Check(t, site.As(rig.Maintainer).Label(issue, "andon"))
 	hold := func(shell string) *rig.Server {
 		agent.Queue("implement", puppet.Act{Shell: shell, Hold: true})
 		s := m.serve(site.Flag(), "--no-sandbox")

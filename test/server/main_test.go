@@ -18,26 +18,13 @@ func files(config string) map[string]string {
 	return map[string]string{".andon/config.yml": "review: {lenses: [bugs]}\n" + config}
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func onGitHub(t *testing.T, config string) *rig.GitHub {
 	t.Helper()
 	tools.Package(t, "@octokit/openapi")
 	site, err := rig.NewGitHub(files(config))
-	check(t, err)
-	t.Cleanup(func() { check(t, site.Close()) })
+	rig.Check(t, err)
+	t.Cleanup(func() { rig.Check(t, site.Close()) })
 	return site
-}
-
-func startAgent(t *testing.T) *puppet.Server {
-	agent := puppet.Start()
-	t.Cleanup(agent.Close)
-	return agent
 }
 
 // machine is where servers run, one after another.
@@ -50,14 +37,14 @@ type machine struct {
 func newMachine(t *testing.T, agent *puppet.Server, limits string, env ...string) machine {
 	m := machine{t: t, home: t.TempDir(), tmp: t.TempDir()}
 	m.env = append(tools.Env(t, env...), "HOME="+m.home, "TMPDIR="+m.tmp)
-	check(t, os.WriteFile(filepath.Join(m.home, "limits.yml"), []byte(limits+agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
+	rig.Check(t, os.WriteFile(filepath.Join(m.home, "limits.yml"), []byte(limits+agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
 	return m
 }
 
 func (m machine) start(args ...string) *rig.Server {
 	m.t.Helper()
 	s, err := rig.Serve(tools.Andon(m.t), m.env, append(args, "--config", filepath.Join(m.home, "limits.yml"))...)
-	check(m.t, err)
+	rig.Check(m.t, err)
 	m.t.Cleanup(func() {
 		if s.End(syscall.SIGTERM); m.t.Failed() {
 			m.t.Log(s.Log())
@@ -82,14 +69,14 @@ func (m machine) leftovers() []string {
 func metric(t *testing.T, s *rig.Server, name string, labels ...string) float64 {
 	t.Helper()
 	value, err := s.Metric(name, labels...)
-	check(t, err)
+	rig.Check(t, err)
 	return value
 }
 
 func openIssue(t *testing.T, site rig.Hosted) int {
 	t.Helper()
 	issue, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "It should do the thing.")
-	check(t, err)
+	rig.Check(t, err)
 	return issue
 }
 
@@ -97,7 +84,7 @@ func awaitState(t *testing.T, site rig.Site, number int, state string) {
 	t.Helper()
 	tools.Eventually(t, state, func() bool {
 		issue, err := site.Issue(number)
-		check(t, err)
+		rig.Check(t, err)
 		return slices.Contains(issue.Labels, "andon:"+state)
 	})
 }

@@ -18,16 +18,16 @@ func TestInstallationsComeAndGo(t *testing.T) {
 	site := onGitHub(t, "trigger: {on_open: triage}\n")
 	app := site.Hub.AddApp("andon", nil)
 	app.Install("other/empty")
-	m := newMachine(t, startAgent(t), "", "GITHUB_SERVER_URL="+site.Hub.URL,
+	m := newMachine(t, rig.StartAgent(t), "", "GITHUB_SERVER_URL="+site.Hub.URL,
 		"ANDON_APP_CLIENT_ID="+app.ClientID, "ANDON_APP_PRIVATE_KEY="+app.PrivateKey, "ANDON_WEBHOOK_SECRET="+rig.WebhookSecret)
 	s := m.start("--no-sandbox", "--poll=1h")
 	tools.Eventually(t, "the first listing", func() bool { return strings.Contains(s.Log(), "other/empty") })
 
 	installation := app.Install()
-	check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "created"}`)))
+	rig.Check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "created"}`)))
 	tools.Eventually(t, "the new repository", func() bool { return metric(t, s, "andon_jobs_total", `repo="acme/widgets"`, `kind="sweep"`) > 0 })
 	issue := openIssue(t, site)
-	check(t, s.Forward(site))
+	rig.Check(t, s.Forward(site))
 	awaitState(t, site, issue, "triaged")
 	folders := func() int {
 		found, _ := filepath.Glob(filepath.Join(m.home, ".cache", "andon", "*", "*", "*"))
@@ -38,7 +38,7 @@ func TestInstallationsComeAndGo(t *testing.T) {
 	}
 
 	installation.Suspend()
-	check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "suspend"}`)))
+	rig.Check(t, s.Deliver(http.DefaultClient, "installation", []byte(`{"action": "suspend"}`)))
 	tools.Eventually(t, "its folder to be removed", func() bool { return folders() == 1 })
 	for _, minted := range site.Hub.Minted() {
 		if strings.Contains(s.Log(), minted.Token) {
@@ -50,7 +50,7 @@ func TestInstallationsComeAndGo(t *testing.T) {
 func TestWhatKeepsAServerFromStarting(t *testing.T) {
 	t.Parallel()
 	site, err := rig.NewLocal(t.TempDir(), map[string]string{"limits.yml": "budjet: {}\n"})
-	check(t, err)
+	rig.Check(t, err)
 	const one, other = "http://127.0.0.1:1/acme/api", "http://127.0.0.1:2/acme/web"
 	for says, args := range map[string][]string{
 		"did you mean budget":          {site.Dir, "--config", filepath.Join(site.Dir, "limits.yml")},
@@ -68,9 +68,9 @@ func TestWhatKeepsAServerFromStarting(t *testing.T) {
 func TestAMissingAgentIsToldOfBeforeAnyIssue(t *testing.T) {
 	t.Parallel()
 	site, err := rig.NewLocal(t.TempDir(), map[string]string{"limits.yml": "agent: {engine: command, command: [/no/such/agent]}\n"})
-	check(t, err)
+	rig.Check(t, err)
 	s, err := rig.Serve(tools.Andon(t), tools.Env(t), site.Dir, "--no-sandbox", "--config", filepath.Join(site.Dir, "limits.yml"))
-	check(t, err)
+	rig.Check(t, err)
 	defer s.End(syscall.SIGTERM)
 	tools.Eventually(t, "a warning that names the agent", func() bool { return strings.Contains(s.Log(), "/no/such/agent") })
 }
@@ -78,9 +78,9 @@ func TestAMissingAgentIsToldOfBeforeAnyIssue(t *testing.T) {
 func TestTheSampleUnitIsValid(t *testing.T) {
 	t.Parallel()
 	unit, err := os.ReadFile(filepath.Join(tools.Root(), "deploy", "andon.service"))
-	check(t, err)
+	rig.Check(t, err)
 	path := filepath.Join(t.TempDir(), "andon.service")
-	check(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(unit), "/usr/local/bin/andon", tools.Andon(t))), 0o644))
+	rig.Check(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(unit), "/usr/local/bin/andon", tools.Andon(t))), 0o644))
 	analyze, err := exec.LookPath("systemd-analyze")
 	if err != nil {
 		t.Skip("this machine has no systemd")
