@@ -2,6 +2,8 @@ module github.com/andon/andon
 
 go 1.26.8
 
+toolchain go1.26.10
+
 require (
 	cloud.google.com/go/auth v0.24.4
 	code.gitea.io/sdk/gitea v0.25.1
