@@ -65,7 +65,7 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	if request.Leave, err = p.stagesToLeave(); err != nil {
 		return nil, err
 	}
-	if request.Issue == 0 && event.Kind != forge.EventSweep {
+	if request.Issue == 0 && !flow.Sweeps(event, given) {
 		fmt.Fprintln(p.stdout, "This event needs nothing from Andon.")
 		return nil, nil
 	}

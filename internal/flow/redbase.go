@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 )
@@ -22,6 +23,12 @@ type Redness struct {
 	// Reports counts its issues. Log is a digest of the output in the latest.
 	Reports int    `json:"reports,omitempty"`
 	Log     string `json:"log,omitempty"`
+}
+
+// Sweeps reports whether an event that names no item calls for a sweep. The end
+// of CI does, if it could show a red base or be the second run that confirms one.
+func Sweeps(e forge.Event, cfg config.Config) bool {
+	return e.Kind == forge.EventSweep || e.Kind == forge.EventChecked && cfg.RedBase.Enabled
 }
 
 // CheckKey tells apart jobs of one name in two workflows.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/workflow"
 )
 
@@ -169,6 +170,14 @@ func (c *comparison) compareStep(s workflow.Step) error {
 	}
 	if others && !c.workflow.OnPull("opened") {
 		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")
+	}
+	if early.RedBase != c.config.RedBase && c.workflow.HasEvent("workflow_run") {
+		c.note(fmt.Sprintf("red_base.enabled is %t in %s, but %t by the config input", c.config.RedBase.Enabled, config.Path, early.RedBase.Enabled), remedy)
+	}
+	if branches := c.workflow.Filter("workflow_run", "branches"); cfg.RedBase.Enabled && len(branches) > 0 && !slices.ContainsFunc(branches, func(pattern string) bool {
+		return !strings.HasPrefix(pattern, forge.BranchPrefix) && !strings.HasPrefix(pattern, forge.CopilotBranches)
+	}) {
+		c.note("the end of CI on the base branch does not wake Andon, so its repair waits for two sweeps", "add the base branch to on.workflow_run.branches")
 	}
 	chosen := choicesOf(c.workflow, s)
 	if chosen.usesCopilot(cfg) && !c.workflow.OnPull("review_requested") {

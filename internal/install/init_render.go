@@ -127,6 +127,9 @@ func repeated(cfg config.Config, others bool) string {
 	if others {
 		keys = append(keys, "review: {others: true}")
 	}
+	if cfg.RedBase.Enabled {
+		keys = append(keys, "red_base: {enabled: true}")
+	}
 	if len(keys) == 0 {
 		return ""
 	}
@@ -152,14 +155,16 @@ type workflowData struct {
 	SweepHours, Sweeps              int
 	App, Others, Copilot, Bots      bool
 	OtherCI                         bool
+	// RedBase is an expression for the base branch, if the end of its CI should wake Andon.
+	RedBase string
 }
 
 // render writes the workflow that fits the project.
 func (p *project) render(c choices) (string, error) {
 	cfg := p.config
-	for _, name := range []string{cfg.Labels.Prefix, cfg.Trigger.Label} {
+	for _, name := range []string{cfg.Labels.Prefix, cfg.Trigger.Label, cfg.Base} {
 		if isExpression(name) || strings.Contains(name, "}}") {
-			return "", &config.Error{File: config.Path, Problem: fmt.Sprintf("a workflow would take the label %q for an expression; choose one without ${{ or }}", name)}
+			return "", &config.Error{File: config.Path, Problem: fmt.Sprintf("a workflow would take the name %q for an expression; choose one without ${{ or }}", name)}
 		}
 	}
 	inExpression := strings.NewReplacer("'", "''").Replace
@@ -174,6 +179,12 @@ func (p *project) render(c choices) (string, error) {
 	}
 	if names := p.ciPatterns(); len(names) > 0 {
 		data.CI = flowList(names)
+	}
+	if cfg.RedBase.Enabled && data.CI != "" {
+		data.RedBase = "github.event.repository.default_branch"
+		if cfg.Base != "" {
+			data.RedBase = "'" + inExpression(cfg.Base) + "'"
+		}
 	}
 	if !p.gitea {
 		return fill("github.yml", data)

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -35,7 +36,7 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 		t.Fatalf("no %s event is recorded", e.name)
 	}
 	p := decode[object](t, recorded[e.name])
-	p["repository"], p["sender"] = object{"id": 1, "full_name": "acme/widgets"}, object{"login": "someone", "type": map[bool]string{true: "Bot", false: "User"}[e.bot]}
+	p["repository"], p["sender"] = object{"id": 1, "full_name": "acme/widgets", "default_branch": "main"}, object{"login": "someone", "type": map[bool]string{true: "Bot", false: "User"}[e.bot]}
 	if strings.HasSuffix(action, "labeled") {
 		p["label"] = object{"name": e.label}
 	}
@@ -47,6 +48,9 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 	}
 	if suite, ok := p["check_suite"].(object); ok {
 		suite["head_branch"] = e.branch
+	}
+	if run, ok := p["workflow_run"].(object); ok {
+		run["head_branch"], run["event"] = e.branch, map[bool]string{true: "pull_request", false: "push"}[e.onPull]
 	}
 	if kind == "status" {
 		p["state"], p["context"], p["branches"] = e.state, e.context, []object{{"name": e.branch, "commit": object{"sha": p["sha"]}}}
@@ -128,6 +132,8 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 	for name, settings := range map[string]string{
 		"defaults": "",
 		"renamed":  "labels: {prefix: \"Bob's\"}\ntrigger: {label: go ahead}\nreview: {others: true}\n",
+		"red base": "red_base: {enabled: true}\n",
+		"own base": "red_base: {enabled: true}\nbase: trunk\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -170,6 +176,17 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				idle = append(idle, event{name: "check_suite.completed", branch: "trunk"}, event{name: "status", branch: "trunk", state: "success", context: "jenkins"},
 					event{name: "status", branch: own, state: "pending", context: "jenkins"}, event{name: "status", branch: own, state: "success", context: "andon/verify"})
 			}
+			var onBase []event
+			if cfg := r.config(); cfg.RedBase.Enabled {
+				base := cmp.Or(cfg.Base, "main")
+				open = append(open, event{name: "workflow_run.completed", branch: "mine"}, event{name: "workflow_run.completed", branch: base, onPull: true})
+				ended := event{name: "workflow_run.completed", branch: base}
+				parsed, err := github.ParseEvent(ended.payload(t, recorded))
+				if must(t, err); !flow.Sweeps(parsed, given) || workflow.Get("on").Get("workflow_run").Get("branches").Texts() != nil {
+					t.Error("the end of the base's CI would start no sweep")
+				}
+				onBase = append(onBase, ended)
+			}
 			idle, open = append(idle, open...), nil
 			for _, state := range flow.States() {
 				label := prefix + string(state)
@@ -191,7 +208,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				}
 			}
 			needed = append(needed, slices.DeleteFunc(open, func(e event) bool { return !wakes(e) })...)
-			needed = append(needed, event{name: "workflow_run.completed"})
+			needed = append(append(needed, onBase...), event{name: "workflow_run.completed", branch: own})
 			events := slices.Concat(needed, idle)
 			for i, started := range starts(r, recorded, events) {
 				if started != (i < len(needed)) {

@@ -14,7 +14,9 @@ on:
   workflow_run:
     workflows: <%.CI%>
     types: [completed]
+<%- if not .RedBase%>
     branches: [andon/**<%if .Copilot%>, copilot/**<%end%>]
+<%- end%>
 <%- end%>
 <%- if .OtherCI%>
   # CI outside Actions ends with one of these.
@@ -54,6 +56,11 @@ jobs:
     # Events that plainly need nothing start no runner. A fork's get no secrets.
     if: >-
       !github.event.issue && !github.event.pull_request
+<%- if .RedBase%> && (!github.event.workflow_run
+        || startsWith(github.event.workflow_run.head_branch, 'andon/')
+<%- if .Copilot%> || startsWith(github.event.workflow_run.head_branch, 'copilot/')<%end%>
+        || github.event.workflow_run.event == 'push' && github.event.workflow_run.head_branch == <%.RedBase%>)
+<%- end%>
 <%- if .OtherCI%> && !github.event.check_suite && github.event_name != 'status'
       || startsWith(github.event.check_suite.head_branch, 'andon/')
       || github.event_name == 'status' && github.event.state != 'pending' && !startsWith(github.event.context, 'andon/')
