@@ -61,6 +61,9 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck), merging: wanted && objector == ""}
 	case w.Queued == w.Head:
 		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
+	case phase.IsDocument() && slices.ContainsFunc(d.s.Issue.Closers, func(c forge.Closer) bool { return c.Number == pull.Number }):
+		why := fmt.Sprintf("Merging the %s would now close the issue, before any code is written. Take the closing keyword or link off #%d.", phase, pull.Number)
+		return waiting(state, why, item.Approve, "merge it after that")
 	case !wanted:
 		decision := waiting(state, d.ready(phase, checked), item.Approve, "merge it")
 		if len(doubts) > 0 {
