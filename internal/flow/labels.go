@@ -88,6 +88,17 @@ func (d *decider) phaseLabel(phase item.Phase) forge.Label {
 	return forge.Label{Name: d.label(string(phase)), Color: colorFact, Description: "The pull request with an issue's " + string(phase)}
 }
 
+// controls are the labels that people add, who can then pick them from a list.
+func (d *decider) controls() []forge.Label {
+	return []forge.Label{
+		{Name: d.cfg.Trigger.Label, Color: colorWorking, Description: "Has Andon start the issue"},
+		{Name: d.label(labelBlocked), Color: colorTrouble, Description: "Stops Andon until this label is removed"},
+		{Name: d.label(labelRevise), Color: colorFact, Description: "Has Andon revise the work in hand"},
+		{Name: d.label(labelSkipReview), Color: colorFact, Description: "Skips Andon's review, but not its checks"},
+		{Name: d.label(labelRebase), Color: colorFact, Description: "Has Andon merge the base into the branch"},
+	}
+}
+
 // labels is what to change so that labels show the decision. Only Andon's own
 // vocabulary is ever added or removed.
 func (d *decider) labels(decision Decision) forge.IssueEdit {
@@ -102,6 +113,7 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 			edit.Foreseen = append(edit.Foreseen, d.stateLabel(writing(phase)), d.stateLabel(gated(phase)), d.phaseLabel(phase))
 		}
 		edit.Foreseen = append(edit.Foreseen, d.stateLabel(InReview), d.stateLabel(Done))
+		edit.Foreseen = append(edit.Foreseen, d.controls()...)
 	}
 	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
 		types, sizes := d.cfg.Labels.Type, d.cfg.Labels.Size

@@ -86,6 +86,11 @@ func (s *stage) hub(ts *testscript.TestScript, args []string) error {
 			return fmt.Errorf("there is no issue %s", args[1])
 		}
 		return h.As(hub.Admin).DeleteComment(nth(ts, issue.Comments, args[2]).ID)
+	// labels prints the repository's.
+	case "labels":
+		for _, label := range h.Labels() {
+			fmt.Fprintln(ts.Stdout(), label.Name)
+		}
 	// reactions prints "FIRST LINE eyes=N" for each comment, on issues and then on pull requests.
 	case "reactions":
 		for _, issue := range slices.Concat(h.Issues(), h.Pulls()) {
