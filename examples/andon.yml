@@ -12,6 +12,8 @@ on:
     types: [closed, reopened, synchronize, labeled, unlabeled, review_requested]
   pull_request_review:
     types: [submitted, dismissed]
+  pull_request_review_comment:
+    types: [created]
   # Your CI workflows: Andon merges or repairs a change as soon as they end.
   workflow_run:
     workflows: [CI]

@@ -52,7 +52,7 @@ func (d *decider) remarks(request item.Signal) (said string, reviews []string) {
 	}
 	for _, review := range pull.Reviews {
 		// On Andon's own pull request, a review that asks for changes is a request itself.
-		isRemark := review.Verdict == forge.Commented || d.foreign()
+		isRemark := (review.Verdict == forge.Commented || d.foreign()) && review.ID != request.ID
 		if whole := reviewText(review); isRemark && d.trusted(review.Author) && !ownReview(review) && isNews(review.Body, whole, review.At) {
 			found, reviews = append(found, whole), append(reviews, review.ID)
 		}

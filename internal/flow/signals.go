@@ -24,6 +24,9 @@ func (d *decider) readSignals() []item.Signal {
 	}
 	for _, pull := range d.s.Issue.Pulls {
 		signals = append(signals, d.threadSignals(pull)...)
+		if d.foreign() {
+			signals = append(signals, d.foreignLineRequests(pull)...)
+		}
 		for _, phase := range item.Phases() {
 			// People's reviews of someone else's work are not addressed to Andon.
 			if pull.Branch == d.l.Branch(phase) && !d.foreign() {
@@ -181,6 +184,8 @@ func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal
 			signal.Verb, signal.Text, signal.Phase = typed.Verb, text.Cut(reviewText(review), maxSignalText), cmp.Or(typed.Phase, phase)
 		case review.Verdict == forge.ChangesRequested:
 			signal.Verb, signal.Text, signal.FromReview = item.Revise, text.Cut(reviewText(review), maxSignalText), true
+		case asksOnALine(review):
+			signal.Verb, signal.Text = item.Revise, d.lineRequest(pull, review)
 		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:
 			signal.Verb = item.Approve
 		default:

@@ -14,7 +14,7 @@ const (
 	EventReopened  EventKind = "reopened"
 	EventLabeled   EventKind = "labeled"
 	EventUnlabeled EventKind = "unlabeled"
-	EventCommented EventKind = "commented" // a new comment in the conversation
+	EventCommented EventKind = "commented" // a new comment, in the conversation or on a line
 	EventPushed    EventKind = "pushed"    // a pull request's head moved
 	EventReady     EventKind = "ready"     // a draft was marked ready
 	EventReviewed  EventKind = "reviewed"  // a review was submitted or dismissed

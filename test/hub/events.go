@@ -120,6 +120,15 @@ func (h *Hub) emitReview(a actor, issue *Issue, review Review, action string) {
 	issue.UpdatedAt = h.Now()
 	review.State = strings.ToLower(review.State)
 	h.emit(a, "pull_request_review", payload{Action: action, Pull: h.pullJSON(issue), Review: new(h.reviewJSON(issue, review))})
+	for _, thread := range issue.Pull.Threads {
+		for _, comment := range thread.Comments {
+			if comment.Review == review.ID && action == "submitted" {
+				written := h.commentJSON(issue, comment.Comment)
+				written.NodeID = nodeID("PRRC", comment.ID)
+				h.emit(a, "pull_request_review_comment", payload{Action: "created", Pull: h.pullJSON(issue), Comment: &written})
+			}
+		}
+	}
 }
 
 func (h *Hub) branchesAt(commit string) []branchTip {

@@ -154,6 +154,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "pull_request.closed", branch: own, bot: true}, {name: "pull_request.synchronize", branch: own}, {name: "pull_request.reopened", branch: own},
 				{name: "pull_request_review.submitted", branch: own, state: "approved"}, {name: "pull_request_review.dismissed", branch: own, state: "dismissed"},
 				{name: "pull_request_review.submitted", branch: own, state: "commented", body: "/andon revise"},
+				{name: "pull_request_review_comment.created", branch: own, body: "/andon fix"},
 				{name: "pull_request.labeled", branch: own, label: prefix + "blocked"}, {name: "pull_request.synchronize", branch: "mine", has: prefix + "review-stuck"},
 				{name: "pull_request.review_requested", branch: "copilot/fix", bot: true},
 			}
@@ -165,7 +166,8 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "pull_request.closed", branch: "mine"}, {name: "pull_request.closed", branch: own, fork: true}, {name: "pull_request.synchronize", branch: "mine", draft: true},
 				{name: "pull_request.opened", branch: own}, {name: "pull_request.review_requested", branch: own}, {name: "pull_request.labeled", branch: own, label: "bug"},
 				{name: "pull_request.synchronize", branch: "copilot/fix", draft: true}, {name: "pull_request_review.submitted", branch: "mine"},
-				{name: "pull_request_review.submitted", branch: own, state: "commented"},
+				{name: "pull_request_review.submitted", branch: own, state: "commented"}, {name: "pull_request_review_comment.created", branch: own, body: "Why?"},
+				{name: "pull_request_review_comment.created", branch: own, body: "<!-- andon:reply 1 x -->\nSee acme/andon"},
 			}
 			open := []event{{name: "pull_request.opened", branch: "mine"}, {name: "pull_request.ready_for_review", branch: "mine"}, {name: "pull_request.synchronize", branch: "mine"}}
 			if r.config().Review.Others {

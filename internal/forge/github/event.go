@@ -67,7 +67,7 @@ func ParseEvent(name string, data []byte) (forge.Event, error) {
 	var p payload
 	var read func() forge.Event
 	switch name {
-	case "issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review":
+	case "issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment":
 		read = func() forge.Event { return p.itemEvent(name) }
 	case "workflow_run", "check_suite", "status":
 		read = func() forge.Event { return p.checkEvent(name) }
@@ -94,6 +94,7 @@ func (p *payload) itemEvent(name string) forge.Event {
 		subject = p.Pull
 	}
 	// A reply in a thread comes as a review with no verdict and no text, which asks for nothing.
+	// A command in it has an event of its own.
 	bare := p.Review.State == "commented" && p.Review.Body == ""
 	if subject == nil || subject.Number <= 0 || bare {
 		return forge.Event{Kind: forge.EventOther}
@@ -108,7 +109,7 @@ func (p *payload) itemEvent(name string) forge.Event {
 	if p.own(subject.Head.Repo) {
 		event.Branch = subject.Head.Ref
 	}
-	if c := p.Comment; name == "issue_comment" {
+	if c := p.Comment; strings.HasSuffix(name, "_comment") {
 		event.Comment = forge.Comment{ID: c.NodeID, Body: c.Body, Author: c.User.actor(), At: c.CreatedAt}
 	}
 	return event
@@ -119,7 +120,7 @@ func (p *payload) own(repo repositoryRef) bool { return repo.ID != 0 && repo == 
 
 func kindOf(name, action string) forge.EventKind {
 	switch name {
-	case "issue_comment":
+	case "issue_comment", "pull_request_review_comment":
 		if action == "created" {
 			return forge.EventCommented
 		}

@@ -43,8 +43,10 @@ func TestEveryPublishedPayload(t *testing.T) {
 		"issues.labeled": forge.EventLabeled, "issues.unlabeled": forge.EventUnlabeled, "issue_comment.created": forge.EventCommented,
 		"pull_request.opened": forge.EventOpened, "pull_request.closed": forge.EventClosed, "pull_request.reopened": forge.EventReopened,
 		"pull_request.labeled": forge.EventLabeled, "pull_request.unlabeled": forge.EventUnlabeled, "pull_request.synchronize": forge.EventPushed,
-		"pull_request_review.submitted": forge.EventReviewed, "pull_request_review.dismissed": forge.EventReviewed,
-		"workflow_run.completed": forge.EventChecked, "check_suite.completed": forge.EventChecked, "status": forge.EventChecked,
+		"pull_request_review.dismissed": forge.EventReviewed, "pull_request_review_comment.created": forge.EventCommented,
+		// The published reviews have neither a verdict nor a text.
+		"pull_request_review.submitted": forge.EventOther,
+		"workflow_run.completed":        forge.EventChecked, "check_suite.completed": forge.EventChecked, "status": forge.EventChecked,
 		"workflow_dispatch": forge.EventSweep, "pull_request.ready_for_review": forge.EventReady,
 	}
 	examples := parseExamples(t)
@@ -71,7 +73,7 @@ func TestEveryPublishedPayload(t *testing.T) {
 		},
 	})
 	equal(t, "label", examples["issues.labeled"][0].Label, "bug")
-	for _, key := range []string{"pull_request.synchronize", "pull_request_review.submitted"} {
+	for _, key := range []string{"pull_request.synchronize", "pull_request_review.dismissed", "pull_request_review_comment.created"} {
 		event := examples[key][0]
 		equal(t, key, fmt.Sprintln(event.Number, event.OnPull, event.Branch), "2 true changes\n")
 	}

@@ -9,6 +9,8 @@ on:
     types: [<%if .Others%>opened, ready_for_review, <%end%>closed, reopened, synchronize, labeled, unlabeled, review_requested]
   pull_request_review:
     types: [submitted, dismissed]
+  pull_request_review_comment:
+    types: [created]
 <%- if .CI%>
   # Your CI workflows: Andon merges or repairs a change as soon as they end.
   workflow_run:
