@@ -132,8 +132,8 @@ func (s service) follow(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reach %s: %w", request.URL.Host, err)
 		}
-		next, nowhere := response.Location()
-		if response.StatusCode/100 != 3 || nowhere != nil || redirects == maxRedirects {
+		next, _ := response.Location()
+		if response.StatusCode/100 != 3 || next == nil || redirects == maxRedirects {
 			return response, nil
 		}
 		response.Body.Close()

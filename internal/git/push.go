@@ -61,13 +61,13 @@ func (m *Mirror) pack(ctx context.Context, tips []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	revisions := strings.Join(tips, "\n") + "\n"
+	revisions := slices.Clone(tips)
 	for _, commit := range theirs {
 		if commit.id != "" {
-			revisions += "^" + commit.id + "\n"
+			revisions = append(revisions, "^"+commit.id)
 		}
 	}
-	return m.run(ctx, call{args: []string{"pack-objects", "--revs", "--stdout", "--thin", "--delta-base-offset", "--quiet"}, stdin: strings.NewReader(revisions)})
+	return m.run(ctx, call{args: []string{"pack-objects", "--revs", "--stdout", "--thin", "--delta-base-offset", "--quiet"}, stdin: strings.NewReader(strings.Join(revisions, "\n") + "\n")})
 }
 
 // readReport fails unless the remote says of every ref that it has moved.

@@ -61,10 +61,7 @@ func (r Repo) Commit(ctx context.Context, treeish, message string, parents ...st
 	if err != nil {
 		return "", err
 	}
-	headers := "tree " + tree[0] + "\n"
-	for _, parent := range slices.Compact(parents) {
-		headers += "parent " + parent + "\n"
-	}
+	headers := strings.Join(append([]string{"tree " + tree[0]}, slices.Compact(parents)...), "\nparent ") + "\n"
 	name, email := r.author.identity()
 	now := time.Now()
 	headers += fmt.Sprintf("author %[1]s <%[2]s> %[3]d %[4]s\ncommitter %[1]s <%[2]s> %[3]d %[4]s\n", name, email, now.Unix(), now.Format("-0700"))

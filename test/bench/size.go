@@ -25,13 +25,16 @@ type entry struct {
 	name           string
 	hosted, served bool
 	// begin gives the two halves of the work.
-	begin func(p *project) (work, finish func() error, err error)
+	begin func(p *project) (work, finish half, err error)
 }
+
+// half gives the time that its user waits.
+type half func() (time.Duration, error)
 
 func sizes(b *bench) error {
 	table("The quick route: triage, implement, one check and four lenses, and then the merge. Each commit changes five files, and files have 20 lines, 100 to a folder. "+
 		"The terminal and the server have made their mirror already, with an earlier issue; the Action starts on an empty disk each time. "+
-		"The time before the first agent includes the first checkout. A later stage is the time from one stage's agent to the next, or to the end, so one of them has both the checks and the review in it, and the last has the removal of the checkout. "+
+		"The time before the first agent includes the first checkout. A later stage is the time from one stage's agent to the next, or to the end, so one of them has both the checks and the review in it. A large checkout is removed after the run, at low priority, while the next row is measured. "+
 		"One run each, with no added latency and then with 100 ms on every HTTP request, git's included.",
 		"files", "commits", "entry", "latency", "to a reviewed pull request", "before the first agent", "slowest later stage", "after the merge")
 	for _, s := range []size{{20, 10}, {50_000, 20_000}} {
@@ -58,41 +61,56 @@ var entries = []entry{
 	{name: "server", hosted: true, served: true, begin: inServer},
 }
 
-func inTerminal(p *project) (work, finish func() error, err error) {
+func inTerminal(p *project) (work, finish half, err error) {
 	pulls, err := p.site.Pulls()
 	issue := 1 + len(pulls)
 	if _, hosted := p.site.(*rig.GitHub); hosted {
 		issue += len(pulls)
 	}
-	return func() error { _, err := p.andon("review-approved: ", "new", "Add a feature"); return err },
-		func() error { _, err := p.andon("done: ", "approve", strconv.Itoa(issue)); return err }, err
+	command := func(want string, args ...string) half {
+		return func() (time.Duration, error) {
+			used, err := p.andon(want, args...)
+			return used.wall, err
+		}
+	}
+	return command("review-approved: ", "new", "Add a feature"), command("done: ", "approve", strconv.Itoa(issue)), err
 }
 
-func inAction(p *project) (work, finish func() error, err error) {
+func inAction(p *project) (work, finish half, err error) {
 	h := hosted{p, p.site.(*rig.GitHub)}
-	deliver := func(want string) error {
-		run, _, err := h.handle(h.github.Events()[0])
+	deliver := func(want string) (time.Duration, error) {
+		run, used, err := h.handle(h.github.Events()[0])
 		if err == nil && run.Outputs["state"] != want {
 			err = fmt.Errorf("the run did not end in %s:\n%s", want, run.Log)
 		}
-		return err
+		return used.wall, err
 	}
 	h.github.Events()
 	issue, err := h.github.As(rig.Maintainer).OpenIssue("Add a feature", "")
-	return func() error { return deliver("review-approved") },
-		func() error { return errors.Join(h.github.As(rig.Maintainer).Merge(issue+1), deliver("done")) }, err
+	work, finish = aroundMerge(h.github, issue, deliver)
+	return work, finish, err
 }
 
-func inServer(p *project) (work, finish func() error, err error) {
+func inServer(p *project) (work, finish half, err error) {
 	site := p.site.(*rig.GitHub)
 	issue, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "")
-	reach := func(state string) error {
-		return until(state, 5*time.Millisecond, func() (bool, error) {
+	work, finish = aroundMerge(site, issue, func(state string) (time.Duration, error) {
+		began := time.Now()
+		err := until(state, 5*time.Millisecond, func() (bool, error) {
 			return slices.Contains(site.Hub.Issue(issue).Labels, "andon:"+state), p.server.Forward(site)
 		})
+		return time.Since(began), err
+	})
+	return work, finish, err
+}
+
+func aroundMerge(site *rig.GitHub, issue int, reach func(state string) (time.Duration, error)) (work, finish half) {
+	return func() (time.Duration, error) { return reach("review-approved") }, func() (time.Duration, error) {
+		if err := site.As(rig.Maintainer).Merge(issue + 1); err != nil {
+			return 0, err
+		}
+		return reach("done")
 	}
-	return func() error { return reach("review-approved") },
-		func() error { return errors.Join(site.As(rig.Maintainer).Merge(issue+1), reach("done")) }, err
 }
 
 func (e entry) measure(b *bench, s size, history string) error {
@@ -147,21 +165,21 @@ func (e entry) time(p *project) ([]string, error) {
 	}
 	work, finish, err := e.begin(p)
 	began := time.Now()
+	var working, finishing time.Duration
 	if err == nil {
-		err = work()
+		working, err = work()
 	}
-	reviewed := time.Now()
 	if err == nil {
-		err = finish()
+		finishing, err = finish()
 	}
 	if err != nil {
 		return nil, err
 	}
 	var slowest time.Duration
-	for i, mark := range append(marks[1:], reviewed) {
+	for i, mark := range append(marks[1:], began.Add(working)) {
 		slowest = max(slowest, mark.Sub(marks[i]))
 	}
-	return []string{duration(reviewed.Sub(began)), duration(marks[0].Sub(began)), duration(slowest), duration(time.Since(reviewed))}, nil
+	return []string{duration(working), duration(marks[0].Sub(began)), duration(slowest), duration(finishing)}, nil
 }
 
 // write makes a packed repository of this size, whose branch is called history.
