@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
@@ -20,16 +21,16 @@ func saysRevise(comment forge.LineComment) bool {
 // lineRequest is such a review's text. A command that is a reply may say no
 // more than "fix", so it brings the start of its thread, unless that is a stranger's.
 func (d *decider) lineRequest(pull forge.Pull, review forge.Review) string {
-	said := reviewText(review)
+	said := []string{reviewText(review)}
 	for _, thread := range pull.Threads {
 		asks := func(c forge.LineComment) bool {
 			return c.Thread == thread.ID && c.ID != thread.First.ID && saysRevise(c)
 		}
 		if slices.ContainsFunc(review.Comments, asks) && (d.isFinding(thread) || d.trustedComment(thread.First)) {
-			said += "\n\nIn reply to:\n" + thread.First.Body
+			said = append(said, "In reply to:\n"+thread.First.Body)
 		}
 	}
-	return text.Cut(said, maxSignalText)
+	return text.Cut(strings.Join(said, "\n\n"), maxSignalText)
 }
 
 // foreignLineRequests are all that is addressed to Andon in the reviews of someone else's work.

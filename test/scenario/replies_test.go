@@ -11,20 +11,38 @@ import (
 	"github.com/andon/andon/test/rig"
 )
 
-// askForChanges gives the run that a review with one line comment has woken.
-func askForChanges(t *testing.T) (*rig.GitHub, rig.Runner, *rig.Job) {
+// askForChanges gives the run that a review has woken. More comments follow its first.
+func askForChanges(t *testing.T, more ...string) (*rig.GitHub, rig.Runner, *rig.Job) {
 	site, runner := startRunner(t)
 	_, err := site.As(rig.Maintainer).OpenIssue("Add a feature", "")
 	must(t, err)
 	_, err = runner.Deliver()
 	must(t, err)
-	must(t, site.As(rig.Maintainer).Review(2, "request-changes", "", rig.LineComment{Path: "feature.txt", Line: 1, Body: "Use the plural."}))
+	var comments []rig.LineComment
+	for _, body := range append([]string{"Use the plural."}, more...) {
+		comments = append(comments, rig.LineComment{Path: "feature.txt", Line: 1, Body: body})
+	}
+	must(t, site.As(rig.Maintainer).Review(2, "request-changes", "", comments...))
 	job, err := runner.Job(site.Events()[0])
 	must(t, err)
 	return site, runner, job
 }
 
-func repliesOn(site *rig.GitHub) int { return len(site.Hub.Issue(2).Pull.Threads[0].Comments) - 1 }
+func repliesOn(site *rig.GitHub) (replies int) {
+	for _, thread := range site.Hub.Issue(2).Pull.Threads {
+		replies += len(thread.Comments) - 1
+	}
+	return replies
+}
+
+func TestACommentThatWasCutOffGetsNoReply(t *testing.T) {
+	site, _, job := askForChanges(t, strings.Repeat("At length. ", 4000), "Out of the agent's sight.")
+	must(t, job.Cmd.Start())
+	run, err := job.Wait()
+	if must(t, err); repliesOn(site) != 1 || len(site.Hub.Issue(2).Pull.Threads[0].Comments) != 2 {
+		t.Errorf("there are %d replies, want one to the first comment:\n%s", repliesOn(site), run.Log)
+	}
+}
 
 func TestAKilledRunsReplyIsNotRepeated(t *testing.T) {
 	site, runner, job := askForChanges(t)
