@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
@@ -24,7 +26,11 @@ import (
 
 // Init must be the first call of any program that uses this package: inside
 // the sandbox, the same binary runs as a helper.
-func Init() { sandbox.Init() }
+func Init() {
+	sandbox.Init()
+	// After a sleep or a change of network, every retry would otherwise wait on the same dead connection.
+	http.DefaultTransport.(*http.Transport).HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second}
+}
 
 // Environ is a process's environment, as NAME=value.
 type Environ []string

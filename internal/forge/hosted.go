@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"strings"
 )
 
@@ -24,6 +25,9 @@ func FixedToken(token string) Credential {
 func (c Credential) Use(ctx context.Context, send func(token string) (turnedDown bool)) error {
 	const maxTries = 5
 	token, err := c(ctx, "")
+	if token == "" && err == nil {
+		return errors.New("there is no token to send")
+	}
 	for try := 1; err == nil && token != "" && send(token) && try < maxTries; try++ {
 		token, err = c(ctx, token)
 	}

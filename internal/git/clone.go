@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,7 +20,7 @@ type Clone struct {
 
 // Find opens the repository that dir is in.
 func Find(ctx context.Context, dir string, environ []string) (*Clone, error) {
-	c := &Clone{Repo: Repo{env: cleanEnv(environ), reader: &reader{}}, dir: dir}
+	c := &Clone{Repo: newRepo("", environ), dir: dir}
 	out, err := c.user(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-object-format")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
@@ -32,7 +31,7 @@ func Find(ctx context.Context, dir string, environ []string) (*Clone, error) {
 
 // user runs git as the user would in dir.
 func (c *Clone) user(ctx context.Context, dir string, args ...string) (string, error) {
-	out, err := Repo{env: c.env}.run(ctx, call{args: args, dir: dir, userConfig: true})
+	out, err := newRepo("", c.env).run(ctx, call{args: args, dir: dir, userConfig: true})
 	return strings.TrimSpace(string(out)), err
 }
 
@@ -82,7 +81,7 @@ func (r Repo) checkedOut(ctx context.Context, ref string) (string, error) {
 		rebases, _ := fs.Glob(os.DirFS(r.Dir), pattern)
 		for _, file := range rebases {
 			if name, _ := os.ReadFile(filepath.Join(r.Dir, file)); strings.TrimSpace(string(name)) == ref {
-				return "", refusal("%s is being rebased; finish or abort that first", strings.TrimPrefix(ref, "refs/heads/"))
+				return "", refusal("push", strings.TrimPrefix(ref, "refs/heads/")+" is being rebased; finish or abort that first")
 			}
 		}
 	}
@@ -98,14 +97,9 @@ func (r Repo) checkedOut(ctx context.Context, ref string) (string, error) {
 	return "", err
 }
 
-// refusal keeps git from something that it would do, and should not.
-func refusal(format, name string) error {
-	return &Error{Command: "push", Refused: true, Reason: fmt.Sprintf(format, name)}
-}
-
 // Create makes a repository in dir whose branch has one commit of the files.
 func Create(ctx context.Context, dir, branch, message string, files []File, environ []string) error {
-	repo := Repo{Dir: filepath.Join(dir, ".git"), env: cleanEnv(environ), reader: &reader{}}
+	repo := newRepo(filepath.Join(dir, ".git"), environ)
 	defer repo.Close()
 	if _, err := repo.run(ctx, call{args: []string{"init", "--quiet", "--object-format=sha1", "--initial-branch=" + branch}, dir: dir}); err != nil {
 		return err

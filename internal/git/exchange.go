@@ -49,7 +49,7 @@ func (s service) fault(ctx context.Context, err error) error {
 // overPipe runs the service on a repository of this machine, as a forge would.
 func (m *Mirror) overPipe(ctx context.Context, s service, request []byte, read func(io.Reader) error) error {
 	// A branch that the user has checked out is updated only if their files are clean.
-	process := Repo{env: m.env}.command(ctx, call{args: []string{
+	process := newRepo("", m.env).command(ctx, call{args: []string{
 		"-c", "receive.autogc=false", "-c", "receive.advertiseAtomic=true", "-c", "receive.denyCurrentBranch=updateInstead",
 		s.name, "--stateless-rpc", m.remote.URL,
 	}, stdin: bytes.NewReader(request), env: []string{"GIT_PROTOCOL=" + s.protocol()}, userConfig: true})
@@ -75,8 +75,8 @@ func (s service) protocol() string {
 	return "version=0"
 }
 
-// encode is lines that end with a flush, or with a delimiter if more follow.
-func encode(sections ...[]string) ([]byte, error) {
+// encode is a request of lines, with a delimiter between its sections.
+func encode(lineEnd string, sections ...[]string) ([]byte, error) {
 	var request bytes.Buffer
 	out := pktline.NewPktline(nil, &request)
 	var err error
@@ -85,7 +85,7 @@ func encode(sections ...[]string) ([]byte, error) {
 			err = errors.Join(err, out.WriteDelim())
 		}
 		for _, line := range lines {
-			err = errors.Join(err, out.WritePacketText(line))
+			err = errors.Join(err, out.WritePacket([]byte(line+lineEnd)))
 		}
 	}
 	err = errors.Join(err, out.WriteFlush())

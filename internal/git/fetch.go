@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -42,7 +43,7 @@ func (m *Mirror) fetch(ctx context.Context, names refNames, allHistory bool) (ma
 		return nil, err
 	}
 	if refs[DefaultTip] == "" {
-		return nil, &Error{Command: "fetch", Refused: true, Reason: "the repository has no commit on its default branch; make a first commit"}
+		return nil, refusal("fetch", "the repository has no commit on its default branch; make a first commit")
 	}
 	names = append(refNames{DefaultTip}, names...)
 	if allHistory || !m.tracks(ctx, refs) {
@@ -57,7 +58,7 @@ func (m *Mirror) fetch(ctx context.Context, names refNames, allHistory bool) (ma
 
 // upload is a request to upload-pack, in version 2 of the protocol.
 func (m *Mirror) upload(name string, arguments []string) ([]byte, error) {
-	return encode(append([]string{"command=" + name}, m.formatCapability()...), arguments)
+	return encode("\n", append([]string{"command=" + name}, m.formatCapability()...), arguments)
 }
 
 // formatCapability is left out for SHA-1, since older servers do not know it.
@@ -98,37 +99,40 @@ func (m *Mirror) list(ctx context.Context, names refNames) (map[string]string, e
 
 // catchUp downloads what the remote has under some names, and tracks it.
 func (m *Mirror) catchUp(ctx context.Context, names refNames, refs map[string]string, allHistory bool) error {
-	return m.locked(ctx, func() error {
-		tracked, err := m.Refs(ctx, fetched)
-		if err != nil {
-			return err
+	lock := m.trackingLock()
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	tracked, err := m.Refs(ctx, fetched)
+	if err != nil {
+		return err
+	}
+	if err := m.download(ctx, refs, tracked, allHistory); err != nil {
+		return err
+	}
+	gone, moved := map[string]string{}, maps.Clone(refs)
+	for ref, commit := range tracked {
+		if name := strings.TrimPrefix(ref, fetched); refs[name] == commit {
+			delete(moved, name)
+		} else if refs[name] == "" && (names.match(name) || inTheWay(name, refs)) {
+			gone[name] = ""
 		}
-		if err := m.download(ctx, refs, tracked, allHistory); err != nil {
-			return err
-		}
-		gone, moved := map[string]string{}, maps.Clone(refs)
-		for ref, commit := range tracked {
-			if name := strings.TrimPrefix(ref, fetched); refs[name] == commit {
-				delete(moved, name)
-			} else if refs[name] == "" && (names.match(name) || inTheWay(name, refs)) {
-				gone[name] = ""
-			}
-		}
-		// Git cannot delete a ref and make one inside its name at once.
-		return errors.Join(m.track(ctx, gone), m.track(ctx, moved))
-	})
+	}
+	// Git cannot delete a ref and make one inside its name at once.
+	return errors.Join(m.track(ctx, gone), m.track(ctx, moved))
 }
 
 // download gets the history of the refs that is not that of the tracked ones.
 func (m *Mirror) download(ctx context.Context, refs, tracked map[string]string, allHistory bool) error {
 	haves := distinct(tracked)
-	var arguments []string
+	var wants, arguments []string
 	for _, commit := range distinct(refs) {
 		if _, have := slices.BinarySearch(haves, commit); !have || allHistory {
-			arguments = append(arguments, "want "+commit)
+			wants, arguments = append(wants, commit), append(arguments, "want "+commit)
 		}
 	}
-	if len(arguments) == 0 {
+	if len(wants) == 0 {
 		return nil
 	}
 	for _, commit := range haves {
@@ -153,7 +157,12 @@ func (m *Mirror) download(ctx context.Context, refs, tracked map[string]string, 
 		} else if err != nil {
 			return err
 		}
-		return m.moveEdge(edge, news)
+		if err := m.moveEdge(edge, news); err != nil {
+			return err
+		}
+		// A tracked commit is never asked for again, so the pack must have left nothing out.
+		_, err = m.run(ctx, call{args: []string{"rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"}, stdin: strings.NewReader(strings.Join(wants, "\n") + "\n")})
+		return err
 	})
 }
 

@@ -1,5 +1,5 @@
-// Package git is the only code that runs git. No hook ever runs, and nothing
-// runs in a repository that an agent could have written.
+// Package git is the only code that runs git or speaks its protocol. No hook
+// ever runs, and nothing runs in a repository that an agent could have written.
 package git
 
 import (
@@ -35,6 +35,10 @@ type Repo struct {
 	listings *listings
 }
 
+func newRepo(dir string, environ []string) Repo {
+	return Repo{Dir: dir, env: cleanEnv(environ), reader: &reader{}}
+}
+
 // Error is a git command, or an exchange with the remote, that failed.
 type Error struct {
 	Command string
@@ -46,6 +50,10 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Reason) }
+
+func refusal(command, reason string) error {
+	return &Error{Command: command, Refused: true, Reason: reason}
+}
 
 func exitCode(err error) int {
 	if failed, ok := errors.AsType[*Error](err); ok {

@@ -53,9 +53,9 @@ func blamePushToken(err error) error {
 	const name = "ANDON_PUSH_TOKEN (the push_token input)"
 	switch status(err) {
 	case http.StatusUnauthorized:
-		return refusal("the forge did not accept %s; check that it is right and has not expired", name)
+		return refusal("push", "the forge did not accept "+name+"; check that it is right and has not expired")
 	case http.StatusNotFound, http.StatusForbidden:
-		return refusal("%s may not push here; give it this repository, with the permission contents: write", name)
+		return refusal("push", name+" may not push here; give it this repository, with the permission contents: write")
 	}
 	return err
 }
@@ -137,8 +137,8 @@ func (s service) follow(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		response.Body.Close()
-		if next.Scheme != request.URL.Scheme || next.Host != request.URL.Host {
-			return nil, &Error{Command: s.command, Refused: true, Reason: fmt.Sprintf("the forge sends git on to %s://%s, where the token may not go; if the repository has moved, use its new URL", next.Scheme, next.Host)}
+		if next.Host != request.URL.Host || next.Scheme != request.URL.Scheme && next.Scheme != "https" {
+			return nil, refusal(s.command, "the forge sends git on to "+next.Scheme+"://"+next.Host+", where the token may not go; if the repository has moved, use its new URL")
 		}
 		request = request.Clone(request.Context())
 		request.URL = next

@@ -25,10 +25,8 @@ type Mirror struct {
 
 // OpenMirror opens the mirror in dir, making it if need be.
 func OpenMirror(ctx context.Context, dir string, remote forge.Remote, environ []string) (*Mirror, error) {
-	m := &Mirror{
-		Repo:   Repo{Dir: dir, ObjectFormat: cmp.Or(remote.ObjectFormat, "sha1"), env: cleanEnv(environ), reader: &reader{}, listings: &listings{}},
-		remote: remote, served: served{refs: map[string]string{}}, greeting: make(chan struct{}, 1),
-	}
+	m := &Mirror{Repo: newRepo(dir, environ), remote: remote, served: served{refs: map[string]string{}}, greeting: make(chan struct{}, 1)}
+	m.ObjectFormat, m.listings = cmp.Or(remote.ObjectFormat, "sha1"), &listings{}
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return m, err
 	}
@@ -41,7 +39,7 @@ func OpenMirror(ctx context.Context, dir string, remote forge.Remote, environ []
 		return nil, err
 	}
 	defer os.RemoveAll(fresh)
-	if _, err := (Repo{Dir: fresh, env: m.env}).line(ctx, "init", "--bare", "--quiet", "--template=", "--object-format="+m.ObjectFormat); err != nil {
+	if _, err := newRepo(fresh, m.env).line(ctx, "init", "--bare", "--quiet", "--template=", "--object-format="+m.ObjectFormat); err != nil {
 		return nil, err
 	}
 	if err := os.Rename(fresh, dir); err != nil && !errors.Is(err, fs.ErrExist) {

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -19,22 +17,44 @@ type RefMove struct {
 
 // Push makes all the moves or none, and none unless each ref is at its Old.
 func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
-	ready := m.Greet
-	if m.isLocal() {
-		ready = func(ctx context.Context) error { return m.spareFiles(ctx, moves) }
-	}
-	if err := ready(ctx); err != nil {
+	if err := m.Greet(ctx); err != nil {
 		return err
 	}
-	none := strings.Repeat("0", 2*m.hash().Size())
-	var commands, names []string
+	if err := m.guard(ctx, moves); err != nil {
+		return err
+	}
+	var names refNames
 	after := map[string]string{}
 	for _, move := range moves {
-		commands, names = append(commands, cmp.Or(move.Old, none)+" "+cmp.Or(move.New, none)+" "+move.Ref), append(names, move.Ref)
-		after[move.Ref] = move.New
+		names, after[move.Ref] = append(names, move.Ref), move.New
 	}
-	commands[0] += "\x00" + strings.Join(append([]string{"report-status", "side-band-64k", "atomic", "quiet"}, m.formatCapability()...), " ")
-	request, err := encode(commands)
+	err := m.send(ctx, moves, after)
+	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Reason, "missing necessary objects") {
+		// The remote has dropped a branch that it once served, and its commits with it.
+		m.served.replace(refNames{"refs/*"}, nil)
+		err = m.send(ctx, moves, after)
+	}
+	if err != nil {
+		return err
+	}
+	m.served.replace(names, after)
+	// Tracking only spares the next fetch a download, so it waits for nothing and may fail.
+	lock := m.trackingLock()
+	defer lock.Close()
+	if free, _ := lock.TryLock(); free {
+		_ = m.track(ctx, after)
+	}
+	return nil
+}
+
+func (m *Mirror) send(ctx context.Context, moves []RefMove, after map[string]string) error {
+	none := strings.Repeat("0", 2*m.hash().Size())
+	var commands []string
+	for _, move := range moves {
+		commands = append(commands, cmp.Or(move.Old, none)+" "+cmp.Or(move.New, none)+" "+move.Ref)
+	}
+	commands[0] += "\x00 " + strings.Join(append([]string{"report-status", "side-band-64k", "atomic"}, m.formatCapability()...), " ")
+	request, err := encode("", commands)
 	if err != nil {
 		return err
 	}
@@ -42,13 +62,7 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	if err != nil {
 		return err
 	}
-	if err := m.exchange(ctx, receivePack, append(request, pack...), func(a answer) error { return readReport(a, names) }); err != nil {
-		return err
-	}
-	// The push has been made. If this fails, the next fetch only gets its commits again.
-	_ = m.locked(ctx, func() error { return m.track(ctx, after) })
-	m.served.replace(names, after)
-	return nil
+	return m.exchange(ctx, receivePack, append(request, pack...), func(a answer) error { return readReport(a, moves) })
 }
 
 // pack has what the tips add to the remote, or is nil if there are none.
@@ -71,11 +85,11 @@ func (m *Mirror) pack(ctx context.Context, tips []string) ([]byte, error) {
 }
 
 // readReport fails unless the remote says of every ref that it has moved.
-func readReport(a answer, refs []string) error {
+func readReport(a answer, moves []RefMove) error {
 	band := &sideband{answer: a}
 	report, err := answerFrom(band).linesUntil("")
-	if err != nil || !slices.ContainsFunc(refs, func(ref string) bool { return !slices.Contains(report, "ok "+ref) }) {
-		return err
+	if err == nil && !slices.ContainsFunc(moves, func(move RefMove) bool { return !slices.Contains(report, "ok "+move.Ref) }) {
+		return nil
 	}
 	// The remote's reasons may come after its report.
 	_, _ = band.Read(make([]byte, 1))
@@ -89,6 +103,9 @@ func readReport(a answer, refs []string) error {
 		} else if fields[0] == "unpack" && line != "unpack ok" {
 			fmt.Fprintln(&reason, "remote:", line)
 		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s%w", &reason, err)
 	}
 	return errors.New(cmp.Or(strings.TrimSpace(reason.String()), "the remote did not say that it took the push"))
 }
@@ -115,50 +132,8 @@ func (m *Mirror) Greet(ctx context.Context) error {
 		}
 		_, abilities, _ := strings.Cut(string(first), "\x00")
 		if m.greeted = slices.Contains(strings.Fields(abilities), "atomic"); err == nil && !m.greeted {
-			return refusal("the forge does not take atomic pushes; turn %s on in its git settings", "receive.advertiseAtomic")
+			return refusal("push", "the forge does not take atomic pushes; turn receive.advertiseAtomic on in its git settings")
 		}
 		return err
 	})
-}
-
-// spareFiles guards a branch that the user has checked out. Git would replace a
-// file that it ignores, and would change the files before it finds that a ref has moved.
-func (m *Mirror) spareFiles(ctx context.Context, moves []RefMove) error {
-	theirs := Repo{Dir: m.remote.URL, env: m.env}
-	for _, move := range moves {
-		if !strings.HasPrefix(move.Ref, "refs/heads/") || move.Old == "" || move.New == "" {
-			continue
-		}
-		dir, err := theirs.checkedOut(ctx, move.Ref)
-		if err != nil {
-			return err
-		} else if dir == "" {
-			continue
-		}
-		if err := theirs.expect(ctx, moves); err != nil {
-			return err
-		}
-		changes, err := m.Changes(ctx, move.Old, move.New)
-		if err != nil {
-			return err
-		}
-		for _, change := range changes {
-			if _, absent := os.Lstat(filepath.Join(dir, change.Path)); change.OldBlob == "" && change.NewBlob != "" && absent == nil {
-				return refusal("the branch is checked out, and the change would overwrite your %s; move that file or switch branch", change.Path)
-			}
-		}
-	}
-	return nil
-}
-
-// expect fails unless each ref is at its Old.
-func (r Repo) expect(ctx context.Context, moves []RefMove) error {
-	for _, move := range moves {
-		if refs, err := r.Refs(ctx, move.Ref); err != nil {
-			return err
-		} else if refs[move.Ref] != move.Old {
-			return &Error{Command: "push", Reason: move.Ref + " has moved"}
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 // many files make a pack that is kept whole, and that takes several packets.
@@ -110,8 +112,9 @@ func TestPushMovesAllOrNone(t *testing.T) {
 		for _, stale := range []git.RefMove{
 			{Ref: "refs/own/b", New: second}, {Ref: "refs/own/b", Old: base, New: second}, {Ref: "refs/own/b", Old: base},
 			{Ref: "refs/own/gone", Old: first, New: second}, {Ref: "refs/own/gone", Old: first},
+			{Ref: "refs/own/b"}, {Ref: "refs/own/b", Old: m.change(base, "a commit that the remote lacks")},
 		} {
-			failsWith(t, m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", Old: first, New: second}, stale}), "cannot lock ref '"+stale.Ref)
+			failsWith(t, m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", Old: first, New: second}, stale}), stale.Ref)
 			equal(t, fmt.Sprint("the refs after ", stale), o.git("for-each-ref"), before)
 		}
 		check(m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", Old: first, New: second}, {Ref: "refs/own/b", Old: first}}))
@@ -126,10 +129,45 @@ func TestAStalePushLeavesACheckoutAlone(t *testing.T) {
 	m := newMirror(t, o.onDisk())
 	base := m.tip()
 	moves := []git.RefMove{{Ref: trunk, Old: base, New: m.change(base, "new.txt")}, {Ref: "refs/own/a", Old: base, New: m.change(base, "other")}}
-	failsWith(t, m.Push(t.Context(), moves), "refs/own/a has moved")
+	failsWith(t, m.Push(t.Context(), moves), "refs/own/a is not where")
 	equal(t, "the checkout's changes", o.git("status", "--short"), "")
+	failsWith(t, m.Push(t.Context(), []git.RefMove{{Ref: trunk, New: moves[0].New}}), trunk)
+	equal(t, "the checkout's changes after a creation", o.git("status", "--short"), "")
 	check(m.Push(t.Context(), moves[:1]))
 	equal(t, "the new file", string(must(os.ReadFile(filepath.Join(o.dir, "new.txt")))), "new.txt")
+}
+
+func TestPushBringsWhatTheRemoteHasSinceDropped(t *testing.T) {
+	eachWay(t, func(t *testing.T, o *origin, remote forge.Remote) {
+		m := newMirror(t, remote)
+		dropped := m.change(m.tip(), "dropped")
+		check(m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", New: dropped}}))
+		o.git("update-ref", "-d", "refs/own/a")
+		o.git("prune")
+		check(m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/b", New: m.change(dropped, "later")}}))
+		o.git("fsck", "--strict")
+	})
+}
+
+func TestAPackThatLeavesSomethingOutIsAskedForAgain(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "sha1")
+	commit := o.git("rev-parse", "HEAD")
+	packing := exec.Command("git", "-C", o.dir, "pack-objects", "--stdout")
+	packing.Stdin, packing.Env = strings.NewReader(commit+"\n"), tools.Env(t)
+	pack := must(packing.Output())
+	o.interpose(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+		if o.requests.Load() != 2 {
+			backend.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
+		fmt.Fprintf(w, "000dpackfile\n%04x\x01%s0000", len(pack)+5, pack)
+	})
+	m := newMirror(t, o.overHTTP())
+	_, err := m.Fetch(t.Context())
+	failsWith(t, err, "bad tree object")
+	equal(t, "a file", string(must(m.Read(t.Context(), m.tip()+":code.txt"))[0]), "code\n")
 }
 
 func TestALookOrAPushIsOneRequest(t *testing.T) {
@@ -160,6 +198,12 @@ func TestAHooksRefusalIsRepeated(t *testing.T) {
 	m := newMirror(t, o.overHTTP())
 	err := m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", New: m.tip()}})
 	failsWith(t, err, "remote: Commits must be signed.\n[remote rejected] refs/own/a (pre-receive hook declined)")
+
+	o.interpose(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
+		fmt.Fprint(w, "0010\x02Too large.\n")
+	})
+	failsWith(t, m.Push(t.Context(), []git.RefMove{{Ref: "refs/own/a", New: must(m.CommitFiles(t.Context(), "", "Root\n"))}}), "remote: Too large.")
 }
 
 func TestARenamedRepositoryIsFollowed(t *testing.T) {

@@ -8,23 +8,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// fetched has a ref for each of the remote's, set only once its history is here.
+// The mirror knows of the remote's refs in two ways. Tracked ones are on disk:
+// they say what need not be downloaded, and keep it from being pruned, but may be
+// long out of date. Served ones are in memory: they say what need not be pushed.
+
+// fetched has a ref for each tracked one, set only once all its history is here.
 const fetched = "refs/fetched/"
 
-// locked runs change while no other process downloads or tracks.
-func (m *Mirror) locked(ctx context.Context, change func() error) error {
-	lock := flock.New(filepath.Join(m.Dir, "fetch.lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	return change()
-}
+// trackingLock lets one process at a time download and track.
+func (m *Mirror) trackingLock() *flock.Flock { return flock.New(filepath.Join(m.Dir, "fetch.lock")) }
 
 // track notes where the remote's refs are. One with no commit is gone.
 func (m *Mirror) track(ctx context.Context, refs map[string]string) error {
@@ -63,7 +59,7 @@ func inTheWay(name string, refs map[string]string) bool {
 	return false
 }
 
-// served is the remote's refs as this process last saw them. A push leaves out their history.
+// served is the remote's refs as this process last saw them.
 type served struct {
 	mu   sync.Mutex
 	refs map[string]string

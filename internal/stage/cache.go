@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -67,11 +69,17 @@ func (c caches) forChecks() (string, error) {
 	return c.empty()
 }
 
+// empty gives the same path to one run after another, since compilers key their caches by path.
 func (c caches) empty() (string, error) {
 	if err := os.MkdirAll(string(c), 0o700); err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(string(c), "checks-")
+	for n := 0; ; n++ {
+		dir := filepath.Join(string(c), "checks-"+strconv.Itoa(n))
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
 }
 
 // copyOf copies the folders of a cache, all or none. Hard links would let a write through to the original.

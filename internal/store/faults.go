@@ -68,7 +68,7 @@ func explain(err error) error {
 	case failed.Status == http.StatusUnauthorized:
 		return &RefusedError{Reason: "the forge did not accept the token; check that it is right and has not expired"}
 	case failed.Status == http.StatusForbidden:
-		return &RefusedError{Reason: "the token may not " + failed.Command + " here; grant it the permission contents: write"}
+		return &RefusedError{Reason: "the token may not " + failed.Command + " here (" + failed.Reason + "); unless that says otherwise, grant it the permission contents: write"}
 	case failed.Status == http.StatusNotFound:
 		return &RefusedError{Reason: "the repository was not found; check its URL, and that the token can see it"}
 	case says("[remote rejected]"):

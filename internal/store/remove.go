@@ -34,7 +34,7 @@ func LedgerRef(issue int, archived bool) string {
 	return liveRef(issue)
 }
 
-// refsPerPush keeps a command line short.
+// refsPerPush keeps one transaction on the forge small.
 const refsPerPush = 200
 
 // Remove deletes refs, each only if it is still at the commit given. It fails

@@ -38,6 +38,8 @@ func Discard(path, bin string) {
 	aside, err := os.MkdirTemp(bin, scratchPrefix)
 	if err != nil || os.Rename(path, filepath.Join(aside, "old")) != nil {
 		Remove(path)
+		Remove(aside)
+		return
 	}
 	remover := exec.Command("/bin/sh", "-c", `rm -rf "$0" || { chmod -R u+rwX "$0"; rm -rf "$0"; }`, aside)
 	remover.Env, remover.SysProcAttr = []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Setsid: true}

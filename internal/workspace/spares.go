@@ -18,8 +18,9 @@ type Spares struct {
 type shelf struct {
 	sync.Mutex
 	spare *Checkout
-	// kept ends when the run does.
+	// kept ends when the run does, or when the step that waits for the spare is stopped.
 	kept context.Context
+	end  context.CancelFunc
 }
 
 // Keep keeps the issue's checkouts for reuse, until release is called.
@@ -33,7 +34,7 @@ func (s *Spares) Keep(issue int) (release func()) {
 		return func() {}
 	}
 	kept, end := context.WithCancel(context.Background())
-	own := &shelf{kept: kept}
+	own := &shelf{kept: kept, end: end}
 	s.shelves[issue] = own
 	return func() {
 		s.mu.Lock()
@@ -63,6 +64,14 @@ func (s *shelf) swap(c *Checkout) *Checkout {
 	return c
 }
 
+// await takes the spare, once it is ready.
+func (s *shelf) await(ctx context.Context) *Checkout {
+	if s != nil {
+		defer context.AfterFunc(ctx, s.end)()
+	}
+	return s.swap(nil)
+}
+
 // Foresee gives the work of making the checkout that Open is about to be asked
 // for, and Open waits until that has been done. If it fails, Open tries again and says why.
 func (s *Spares) Foresee(mirror *git.Mirror, issue int, commit string) (work func() error) {
@@ -80,7 +89,7 @@ func (s *Spares) Foresee(mirror *git.Mirror, issue int, commit string) (work fun
 // Open gives a checkout of a commit that has nothing else in it.
 func (s *Spares) Open(ctx context.Context, mirror *git.Mirror, issue int, commit string) (*Checkout, error) {
 	own := s.shelf(issue)
-	c, err := fit(ctx, mirror, own.swap(nil), commit)
+	c, err := fit(ctx, mirror, own.await(ctx), commit)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,8 @@ type transport struct {
 }
 
 func newTransport(token string) *transport {
-	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: time.Minute}
+	base := http.DefaultTransport.(*http.Transport).Clone()
+	base.MaxIdleConnsPerHost = maxRequests
 	return &transport{token: token, base: base, slots: make(chan struct{}, maxRequests)}
 }
 
