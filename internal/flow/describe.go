@@ -72,10 +72,10 @@ func (s Scope) String() string {
 	return fmt.Sprintf("choose the lenses for %.7s, and review it", s.Head)
 }
 func (s Diagnose) String() string { return fmt.Sprintf("find out why CI failed on %.7s", s.Commit) }
+func (s Reply) String() string {
+	return fmt.Sprintf("reply to %s on #%d", Count(len(s.To), "line comment"), s.Pull)
+}
 func (s Resolve) String() string {
-	if s.Reply != nil {
-		return fmt.Sprintf("reply to %s on #%d", Count(len(s.Reply.To), "line comment"), s.Pull)
-	}
 	return fmt.Sprintf("resolve %s on #%d", Count(len(s.Threads), "thread"), s.Pull)
 }
 func (s Dequeue) String() string  { return fmt.Sprintf("take #%d out of the merge queue", s.Pull) }

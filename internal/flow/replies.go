@@ -19,7 +19,7 @@ func (d *decider) replies() []Step {
 			continue
 		}
 		if lines := d.unanswered(pull, revision); len(lines) > 0 {
-			steps = append(steps, Resolve{Pull: pull.Number, Commit: revision.Commit, Reply: &Reply{Revision: revision.ID(), Changed: revision.Changed, To: lines}})
+			steps = append(steps, Reply{Pull: pull.Number, Commit: revision.Commit, Revision: revision.ID(), Changed: revision.Changed, To: lines})
 		}
 	}
 	return steps

@@ -108,17 +108,17 @@ type Diagnose struct {
 	MendsBase bool
 }
 
-// Resolve says in threads how they stand as of Commit. It either closes the
-// Threads of findings that are settled, or makes a Reply to people.
+// Resolve closes the threads of findings that are settled as of Commit.
 type Resolve struct {
 	Pull    int
 	Commit  string
 	Threads []Settled
-	Reply   *Reply
 }
 
-// Reply tells of a revision, and leaves people's threads open.
+// Reply tells of a revision that left the branch at Commit, and leaves people's threads open.
 type Reply struct {
+	Pull     int
+	Commit   string
 	Revision string
 	Changed  bool
 	// To has one comment of each thread, or on a forge without threads all of them.
@@ -256,6 +256,7 @@ func (Point) step()        {}
 func (Scope) step()        {}
 func (Diagnose) step()     {}
 func (Resolve) step()      {}
+func (Reply) step()        {}
 func (Dequeue) step()      {}
 func (Withdraw) step()     {}
 func (Adopt) step()        {}

@@ -61,7 +61,7 @@ func (s *session) plan(d flow.Decision) plan {
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
 		case flow.Verify:
 			p.steps, p.exclusive, p.runs = append(p.steps, step), true, true
-		case flow.Supply, flow.Update, flow.Adopt, flow.Scope, flow.Diagnose, flow.Propose, flow.Review, flow.Resolve, flow.Point, flow.Delegate:
+		case flow.Supply, flow.Update, flow.Adopt, flow.Scope, flow.Diagnose, flow.Propose, flow.Review, flow.Resolve, flow.Reply, flow.Point, flow.Delegate:
 			p.steps, p.exclusive = append(p.steps, step), true
 		default:
 			p.steps = append(p.steps, step)

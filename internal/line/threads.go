@@ -26,14 +26,14 @@ func (s *session) resolve(ctx context.Context, step flow.Resolve) error {
 }
 
 // reply is a courtesy, so a forge that refuses it does not halt the work.
-func (s *session) reply(ctx context.Context, step flow.Resolve) error {
+func (s *session) reply(ctx context.Context, step flow.Reply) error {
 	var err error
 	if replies, comment := render.Replies(s.request.Issue, step); comment == "" {
 		err = s.line.Forge.EditPull(ctx, forge.PullEdit{Number: step.Pull, Replies: replies})
 	} else {
 		_, err = s.line.Forge.EditIssue(ctx, forge.IssueEdit{Number: step.Pull, Comment: &forge.CommentEdit{Body: s.redact(comment)}})
 	}
-	replied := item.Replied{Pull: step.Pull, Revision: step.Reply.Revision}
+	replied := item.Replied{Pull: step.Pull, Revision: step.Revision}
 	if refusal, ok := errors.AsType[*forge.RefusedError](err); ok {
 		replied.Refused = text.Line(s.redact(refusal.Reason), 500)
 	} else if err != nil {

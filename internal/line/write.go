@@ -23,10 +23,9 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 	case flow.Review:
 		return s.review(ctx, step)
 	case flow.Resolve:
-		if step.Reply != nil {
-			return s.reply(ctx, step)
-		}
 		return s.resolve(ctx, step)
+	case flow.Reply:
+		return s.reply(ctx, step)
 	case flow.Status:
 		if err := api.SetStatus(ctx, step.Commit, step.Check); err != nil {
 			return fmt.Errorf("%s: %w", step, err)

@@ -22,12 +22,11 @@ func Settlements(issue int, step flow.Resolve) []forge.ThreadReply {
 
 // Replies say what came of people's line comments: in their threads or, on a
 // forge that has none, in one comment. Only their authors can say that they are settled.
-func Replies(issue int, step flow.Resolve) (replies []forge.ThreadReply, comment string) {
-	reply := step.Reply
+func Replies(issue int, reply flow.Reply) (replies []forge.ThreadReply, comment string) {
 	marker := item.Marker{Kind: item.MarkReply, Issue: issue, Stamp: reply.Revision}.String() + "\n"
-	outcome := "the result was pushed as " + step.Commit + "."
+	outcome := "the result was pushed as " + reply.Commit + "."
 	if !reply.Changed {
-		outcome = "no change came of it. The branch was left at " + step.Commit + "."
+		outcome = "no change came of it. The branch was left at " + reply.Commit + "."
 	}
 	if reply.To[0].Thread == "" {
 		var places []string
