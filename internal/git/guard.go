@@ -25,7 +25,9 @@ func (m *Mirror) guard(ctx context.Context, moves []RefMove) error {
 		return err
 	}
 	for _, move := range moves {
-		if refs[move.Ref] != move.Old || move.Old+move.New == "" {
+		// A forge may hide a ref that it will still delete, and refuses by itself if it has none.
+		unlisted := refs[move.Ref] == "" && !m.isLocal()
+		if refs[move.Ref] != move.Old && !unlisted || move.Old+move.New == "" {
 			return &Error{Command: "push", Reason: move.Ref + " is not where it was expected"}
 		}
 		if onDisk(move) && move.Old != "" && move.New != "" {
