@@ -29,6 +29,7 @@ var sections = []section{
 	{"overhead", "The sandbox and the model proxy", overhead},
 	{"sweep", "10,000 issues, 200 of them live and none due", sweep},
 	{"growth", "Long issues and large changes", growth},
+	{"caches", "The checks' cache", caches},
 	{"review", "The input cost of a review", review},
 	{"engines", "One call through each engine and provider", engines},
 	{"setup", "init and doctor", setup},
