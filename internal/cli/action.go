@@ -65,7 +65,8 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 	if request.Leave, err = p.stagesToLeave(); err != nil {
 		return nil, err
 	}
-	if request.Issue == 0 && !flow.Sweeps(event, given) {
+	// A workflow hears of CI on the base only if it was written for red_base.
+	if request.Issue == 0 && !flow.Sweeps(event, name == "workflow_run") {
 		fmt.Fprintln(p.stdout, "This event needs nothing from Andon.")
 		return nil, nil
 	}

@@ -56,12 +56,13 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 	checked := len(d.h.Verifications[w.Head].Checks) > 0
 	unchecked := phase == item.Implementation && !checked && !d.s.CI.Configured && len(checks) == 0
 	wanted := d.approved(w) || d.gate(phase) == config.GateAuto && !unchecked && len(doubts) == 0
+	closes := phase.IsDocument() && slices.ContainsFunc(d.s.Issue.Closers, func(c forge.Closer) bool { return c.Number == pull.Number })
 	switch objector := d.objector(w, pull); {
 	case pull.Queued:
-		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck), merging: wanted && objector == ""}
+		return Decision{State: state, WaitsOn: CI, Why: "The pull request is in the merge queue.", Recheck: d.s.Now.Add(ciRecheck), merging: wanted && objector == "" && !closes}
 	case w.Queued == w.Head:
 		return waiting(state, "The pull request left the merge queue without being merged. Its page says why.", item.Approve, "queue it again")
-	case phase.IsDocument() && slices.ContainsFunc(d.s.Issue.Closers, func(c forge.Closer) bool { return c.Number == pull.Number }):
+	case closes:
 		why := fmt.Sprintf("Merging the %s would now close the issue, before any code is written. Take the closing keyword or link off #%d.", phase, pull.Number)
 		return waiting(state, why, item.Approve, "merge it after that")
 	case !wanted:

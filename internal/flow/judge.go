@@ -34,6 +34,8 @@ func (d *decider) handle(signal item.Signal) {
 func (d *decider) judge(s item.Signal, now Decision) item.Signal {
 	held := now.State.Halted() || now.asksVouch || now.State == Cancelled || d.h.Stopped
 	switch {
+	case s.Ignored != "":
+		return s
 	case s.Verb == item.Help:
 		return ignored(s, help(s.Text))
 	case now.State == Closed, now.State == Done && (s.Verb != item.Revise || !d.s.Issue.Open):

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,37 +11,73 @@ import (
 	"github.com/andon/andon/internal/text"
 )
 
-// asksOnALine reports whether a line comment of the review says revise, the
-// one command that is about a line.
-func asksOnALine(review forge.Review) bool { return slices.ContainsFunc(review.Comments, saysRevise) }
+const inReplyTo = "\n\nIn reply to:\n"
 
-func saysRevise(comment forge.LineComment) bool {
-	signal, _ := command(forge.Comment{Body: comment.Body})
-	return signal.Verb == item.Revise
-}
-
-// lineRequest is such a review's text. A command that is a reply may say no
-// more than "fix", so it brings the start of its thread, unless that is a stranger's.
-func (d *decider) lineRequest(pull forge.Pull, review forge.Review) string {
-	said := []string{reviewText(review)}
-	for _, thread := range pull.Threads {
-		asks := func(c forge.LineComment) bool {
-			return c.Thread == thread.ID && c.ID != thread.First.ID && saysRevise(c)
+// lines are the line comments of a review that trusted people wrote, and that
+// are not Andon's. Each dates from when others could first see it.
+func (d *decider) lines(review forge.Review) []forge.LineComment {
+	var lines []forge.LineComment
+	for _, line := range review.Comments {
+		if line.At.Before(review.At) {
+			line.At = review.At
 		}
-		if slices.ContainsFunc(review.Comments, asks) && (d.isFinding(thread) || d.trustedComment(thread.First)) {
-			said = append(said, "In reply to:\n"+thread.First.Body)
+		if d.trustedComment(line.Comment()) && item.FindMarker(line.Body).Kind == "" {
+			lines = append(lines, line)
 		}
 	}
-	return text.Cut(strings.Join(said, "\n\n"), maxSignalText)
+	return lines
 }
 
-// foreignLineRequests are all that is addressed to Andon in the reviews of someone else's work.
-func (d *decider) foreignLineRequests(pull forge.Pull) []item.Signal {
+func isCommand(body string) bool {
+	_, _, is := text.Command(body)
+	return is
+}
+
+func lineText(line forge.LineComment) string {
+	return strings.TrimSpace(fmt.Sprintf("On %s:\n%s", forge.Location(line.Path, line.Line), line.Body))
+}
+
+// lineSignals are the commands in a pull request's line comments.
+func (d *decider) lineSignals(pull forge.Pull, phase item.Phase) []item.Signal {
 	var signals []item.Signal
 	for _, review := range pull.Reviews {
-		if asksOnALine(review) && d.trusted(review.Author) && !ownReview(review) {
-			signals = append(signals, item.Signal{ID: review.ID, Verb: item.Revise, By: review.Author.Login, At: review.At, Text: d.lineRequest(pull, review)})
+		for _, line := range d.lines(review) {
+			signal, ok := command(line.Comment())
+			switch {
+			case !ok || pull.State != forge.PullOpen:
+				continue
+			case signal.Verb == item.Revise:
+				signal = d.lineRequest(pull, line, signal)
+			case signal.Verb != item.Stop && signal.Verb != item.Help:
+				signal = ignored(signal, "only revise and stop count in a line comment; write it in the conversation")
+			}
+			signal.Phase = cmp.Or(signal.Phase, phase)
+			signals = append(signals, signal)
 		}
 	}
 	return signals
+}
+
+// lineRequest gives a reply the start of its thread, since it may say no more than "fix".
+func (d *decider) lineRequest(pull forge.Pull, line forge.LineComment, signal item.Signal) item.Signal {
+	bare := signal.Text == ""
+	signal.Text, signal.Lines = lineText(line), []string{line.ID}
+	for _, review := range pull.Reviews {
+		at := slices.IndexFunc(review.Comments, func(c forge.LineComment) bool { return c.ID == line.Answers })
+		if at < 0 {
+			continue
+		}
+		switch first := review.Comments[at].Comment(); {
+		case d.trustedComment(first), d.s.Ours(d.l, first.Author) && (first.Edited == nil || first.Edited.By == first.Author || d.trusted(first.Edited.By)):
+			signal.Text = text.Cut(signal.Text+inReplyTo+first.Body, maxSignalText)
+		case bare:
+			return ignored(signal, "it answers someone who is not a maintainer, whose words are not passed on; say after the command what to change")
+		}
+	}
+	return signal
+}
+
+// cameWith tells a review's own comments from the replies that are filed under it.
+func cameWith(review forge.Review, line forge.LineComment) bool {
+	return line.Author == review.Author && (line.Answers == "" || !line.At.After(review.At))
 }

@@ -3,8 +3,8 @@ package flow
 import (
 	"maps"
 	"slices"
+	"strings"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 )
@@ -26,9 +26,10 @@ type Redness struct {
 }
 
 // Sweeps reports whether an event that names no item calls for a sweep. The end
-// of CI does, if it could show a red base or be the second run that confirms one.
-func Sweeps(e forge.Event, cfg config.Config) bool {
-	return e.Kind == forge.EventSweep || e.Kind == forge.EventChecked && cfg.RedBase.Enabled
+// of CI on one of the repository's own branches does, where it could show a red
+// base or be the second run that confirms one.
+func Sweeps(e forge.Event, watchesBase bool) bool {
+	return e.Kind == forge.EventSweep || watchesBase && e.Kind == forge.EventChecked && e.Branch != "" && !strings.HasPrefix(e.Branch, forge.CopilotBranches)
 }
 
 // CheckKey tells apart jobs of one name in two workflows.

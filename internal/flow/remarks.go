@@ -10,34 +10,17 @@ import (
 	"github.com/andon/andon/internal/text"
 )
 
-// withRemarks completes a request, and notes which line comments it passes on.
-// One that is cut off is not among them.
-func (d *decider) withRemarks(request item.Signal) item.Signal {
-	remarks, reviews := d.remarks(request)
-	request.Text = text.Cut(strings.TrimSpace(request.Text+"\n\n"+remarks), maxSignalText)
-	for _, pull := range d.s.Issue.Pulls {
-		for _, review := range pull.Reviews {
-			if review.ID != request.ID && !slices.Contains(reviews, review.ID) {
-				continue
-			}
-			for _, comment := range review.Comments {
-				if strings.Contains(request.Text, lineText(comment)) {
-					request.Lines = append(request.Lines, comment.ID)
-				}
-			}
-		}
-	}
-	return request
+// remark is something that a trusted person wrote on a pull request.
+type remark struct {
+	body, whole string
+	at          time.Time
+	// line is its ID, if it is a line comment.
+	line string
 }
 
-// remarks are what trusted people have written on the pull request, leading up
-// to a request for changes, that no earlier request has passed on; and the IDs
-// of the reviews among them.
-func (d *decider) remarks(request item.Signal) (said string, reviews []string) {
-	pull := d.pull(request.Phase)
-	if pull == nil {
-		return "", nil
-	}
+// withRemarks completes a request with what led up to it, and that no earlier
+// request has passed on. A line comment that is cut off does not count as passed on.
+func (d *decider) withRemarks(request item.Signal) item.Signal {
 	var told strings.Builder
 	for _, entry := range d.l.Journal {
 		if entry.Signal != nil && entry.Signal.Ignored == "" {
@@ -45,27 +28,47 @@ func (d *decider) remarks(request item.Signal) (said string, reviews []string) {
 		}
 	}
 	since := d.h.Work(request.Phase).PublishedAt.Truncate(time.Second)
-	var found []string
-	isNews := func(body, whole string, at time.Time) bool {
-		_, _, isCommand := text.Command(body)
-		return !isCommand && item.FindMarker(whole).Kind == "" && whole != "" && !at.Before(since) && !at.After(request.At) && !strings.Contains(told.String(), whole)
+	parts, passed := []string{request.Text}, slices.Clone(request.Lines)
+	for _, r := range d.remarks(d.pull(request.Phase), request.ID) {
+		quoted := strings.HasSuffix(request.Text, inReplyTo+r.body)
+		if r.whole != "" && !isCommand(r.body) && !quoted && !r.at.Before(since) && !r.at.After(request.At) && !strings.Contains(told.String(), r.whole) {
+			parts, passed = append(parts, r.whole), append(passed, r.line)
+		}
+	}
+	request.Text, request.Lines = text.Cut(strings.TrimSpace(strings.Join(parts, "\n\n")), maxSignalText), nil
+	for _, pull := range d.s.Issue.Pulls {
+		for _, review := range pull.Reviews {
+			for _, line := range review.Comments {
+				if slices.Contains(passed, line.ID) && strings.Contains(request.Text, lineText(line)) {
+					request.Lines = append(request.Lines, line.ID)
+				}
+			}
+		}
+	}
+	return request
+}
+
+func (d *decider) remarks(pull *forge.Pull, except string) (found []remark) {
+	if pull == nil {
+		return nil
 	}
 	for _, review := range pull.Reviews {
-		// On Andon's own pull request, a review that asks for changes is a request itself.
-		isRemark := (review.Verdict == forge.Commented || d.foreign()) && review.ID != request.ID
-		if whole := reviewText(review); isRemark && d.trusted(review.Author) && !ownReview(review) && isNews(review.Body, whole, review.At) {
-			found, reviews = append(found, whole), append(reviews, review.ID)
+		body := d.reviewBody(review)
+		// On Andon's own pull request a verdict speaks for itself, as a command does anywhere.
+		isRemark := (review.Verdict == forge.Commented || d.foreign()) && review.ID != except && !isCommand(body)
+		if isRemark {
+			found = append(found, remark{body: body, whole: body, at: review.At})
+		}
+		for _, line := range d.lines(review) {
+			if isRemark || !cameWith(review, line) {
+				found = append(found, remark{body: line.Body, whole: lineText(line), at: line.At, line: line.ID})
+			}
 		}
 	}
 	for _, comment := range pull.Comments {
-		if whole := strings.TrimSpace(comment.Body); d.trustedComment(comment) && isNews(comment.Body, whole, comment.At) {
-			found = append(found, whole)
+		if d.trustedComment(comment) && item.FindMarker(comment.Body).Kind == "" {
+			found = append(found, remark{body: comment.Body, whole: strings.TrimSpace(comment.Body), at: comment.At})
 		}
 	}
-	return strings.Join(found, "\n\n"), reviews
-}
-
-// ownReview also covers the empty review in which GitHub wraps Andon's reply to a thread.
-func ownReview(review forge.Review) bool {
-	return item.FindMarker(review.Body).Kind != "" || slices.ContainsFunc(review.Comments, func(c forge.LineComment) bool { return item.FindMarker(c.Body).Kind != "" })
+	return found
 }

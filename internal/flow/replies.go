@@ -15,11 +15,11 @@ func (d *decider) replies() []Step {
 	}
 	var steps []Step
 	for _, revision := range d.h.Work(d.phase()).Revisions {
-		if revision.Commit == "" || slices.ContainsFunc(d.h.Replied, func(r item.Replied) bool { return r.Pull == pull.Number && r.Revision == revision.ID() }) {
+		if revision.Commit == "" || slices.ContainsFunc(d.h.Replied, func(r item.Replied) bool { return r.Pull == pull.Number && r.Revision == revision.ID }) {
 			continue
 		}
 		if lines := d.unanswered(pull, revision); len(lines) > 0 {
-			steps = append(steps, Reply{Pull: pull.Number, Commit: revision.Commit, Revision: revision.ID(), Changed: revision.Changed, To: lines})
+			steps = append(steps, Reply{Pull: pull.Number, Commit: revision.Commit, Revision: revision.ID, Changed: revision.Changed, To: lines})
 		}
 	}
 	return steps
@@ -29,7 +29,7 @@ func (d *decider) replies() []Step {
 // reply. The forge is ahead of the ledger after a crash.
 func (d *decider) unanswered(pull *forge.Pull, revision item.Revision) []forge.LineComment {
 	isReply := func(author forge.Actor, body string) bool {
-		return d.s.Ours(d.l, author) && item.FindMarker(body) == item.Marker{Kind: item.MarkReply, Issue: d.l.Issue, Stamp: revision.ID()}
+		return d.s.Ours(d.l, author) && item.FindMarker(body) == item.Marker{Kind: item.MarkReply, Issue: d.l.Issue, Stamp: revision.ID}
 	}
 	if slices.ContainsFunc(slices.Concat(pull.Comments, d.s.Issue.Comments), func(c forge.Comment) bool { return isReply(c.Author, c.Body) }) {
 		return nil

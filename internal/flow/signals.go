@@ -2,7 +2,6 @@ package flow
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -25,12 +24,11 @@ func (d *decider) readSignals() []item.Signal {
 	for _, pull := range d.s.Issue.Pulls {
 		signals = append(signals, d.threadSignals(pull)...)
 		if d.foreign() {
-			signals = append(signals, d.foreignLineRequests(pull)...)
+			signals = append(signals, slices.Concat(d.reviewSignals(pull, ""), d.lineSignals(pull, ""))...)
 		}
 		for _, phase := range item.Phases() {
-			// People's reviews of someone else's work are not addressed to Andon.
 			if pull.Branch == d.l.Branch(phase) && !d.foreign() {
-				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase))
+				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase), d.lineSignals(pull, phase))
 			}
 		}
 	}
@@ -155,17 +153,25 @@ func (d *decider) threadSignals(pull forge.Pull) []item.Signal {
 
 const threadID = "thread:"
 
-// reviewText is a review with all its line comments, which make one request.
-func reviewText(review forge.Review) string {
-	parts := []string{review.Body}
-	for _, comment := range review.Comments {
-		parts = append(parts, lineText(comment))
+// reviewBody is "" unless trusted people wrote all of it.
+func (d *decider) reviewBody(review forge.Review) string {
+	if !d.trustedComment(forge.Comment{Author: review.Author, Edited: review.Edited}) || item.FindMarker(review.Body).Kind != "" {
+		return ""
 	}
-	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+	return strings.TrimSpace(review.Body)
 }
 
-func lineText(comment forge.LineComment) string {
-	return strings.TrimSpace(fmt.Sprintf("On %s:\n%s", forge.Location(comment.Path, comment.Line), comment.Body))
+// withLines makes one request of a review's words and the line comments that came
+// with them. A command among those is a signal of its own.
+func (d *decider) withLines(signal item.Signal, words string, review forge.Review) item.Signal {
+	parts := []string{words}
+	for _, line := range d.lines(review) {
+		if !isCommand(line.Body) && cameWith(review, line) {
+			parts, signal.Lines = append(parts, lineText(line)), append(signal.Lines, line.ID)
+		}
+	}
+	signal.Text = text.Cut(strings.TrimSpace(strings.Join(parts, "\n\n")), maxSignalText)
+	return signal
 }
 
 func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal {
@@ -174,18 +180,20 @@ func (d *decider) reviewSignals(pull forge.Pull, phase item.Phase) []item.Signal
 	}
 	var signals []item.Signal
 	for _, review := range pull.Reviews {
-		signal := item.Signal{ID: review.ID, By: review.Author.Login, At: review.At, Phase: phase, Commit: review.Commit}
-		typed, isCommand := command(forge.Comment{ID: review.ID, Body: review.Body, Author: review.Author, At: review.At})
+		signal, body := item.Signal{ID: review.ID, By: review.Author.Login, At: review.At, Phase: phase, Commit: review.Commit}, d.reviewBody(review)
+		typed, commands := command(forge.Comment{ID: review.ID, Body: body, Author: review.Author, At: review.At})
 		switch {
 		case !d.trusted(review.Author) || item.FindMarker(review.Body).Kind != "":
 			continue
-		case isCommand && review.Verdict != forge.ChangesRequested:
-			review.Body = typed.Text
-			signal.Verb, signal.Text, signal.Phase = typed.Verb, text.Cut(reviewText(review), maxSignalText), cmp.Or(typed.Phase, phase)
+		case commands && (review.Verdict != forge.ChangesRequested || d.foreign()):
+			signal.Verb, signal.Phase = typed.Verb, cmp.Or(typed.Phase, phase)
+			signal = d.withLines(signal, typed.Text, review)
+		// A verdict on someone else's work is not addressed to Andon.
+		case d.foreign():
+			continue
 		case review.Verdict == forge.ChangesRequested:
-			signal.Verb, signal.Text, signal.FromReview = item.Revise, text.Cut(reviewText(review), maxSignalText), true
-		case asksOnALine(review):
-			signal.Verb, signal.Text = item.Revise, d.lineRequest(pull, review)
+			signal.Verb, signal.FromReview = item.Revise, true
+			signal = d.withLines(signal, body, review)
 		case review.Verdict == forge.Approved && d.gate(phase) == config.GateApprove:
 			signal.Verb = item.Approve
 		default:

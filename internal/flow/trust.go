@@ -45,17 +45,22 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 			logins = append(logins, actor.Login)
 		}
 	}
+	addWriters := func(c forge.Comment) {
+		if item.FindMarker(c.Body).Kind == "" {
+			add(c.Author)
+		}
+		if c.Edited != nil {
+			add(c.Edited.By)
+		}
+	}
 	// What was written before the vouch is admitted whoever wrote it.
 	vouch := l.Replay().Vouch
 	vouched := vouch.At
 	addComments := func(comments []forge.Comment) {
 		for _, comment := range comments {
-			_, isCommand := command(comment)
-			if isCommand || l.Started() && !lastWritten(comment).Before(vouched) && item.FindMarker(comment.Body).Kind == "" {
-				add(comment.Author)
-				if comment.Edited != nil {
-					add(comment.Edited.By)
-				}
+			_, commands := command(comment)
+			if commands || l.Started() && !lastWritten(comment).Before(vouched) && item.FindMarker(comment.Body).Kind == "" {
+				addWriters(comment)
 			}
 		}
 	}
@@ -84,8 +89,11 @@ func People(issue forge.Issue, l item.Ledger, cfg config.Config) []string {
 			}
 		}
 		for _, review := range pull.Reviews {
-			if !ownReview(review) {
-				add(review.Author)
+			if review.Verdict != forge.Commented || review.Body != "" {
+				addWriters(forge.Comment{Body: review.Body, Author: review.Author, Edited: review.Edited})
+			}
+			for _, line := range review.Comments {
+				addWriters(line.Comment())
 			}
 		}
 	}

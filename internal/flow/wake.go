@@ -33,7 +33,7 @@ func Wakes(e forge.Event, given config.Config) int {
 	case forge.EventCommented, forge.EventLabeled, forge.EventUnlabeled:
 		return only(matters(e, given), e.Number)
 	}
-	return only(known && e.Kind == forge.EventClosed, e.Number)
+	return only(known && (e.Kind == forge.EventClosed || e.Kind == forge.EventReviewed), e.Number)
 }
 
 func only(wanted bool, number int) int {
@@ -63,8 +63,8 @@ func matters(e forge.Event, given config.Config) bool {
 	case forge.EventUnlabeled:
 		return e.Label == "" || State(word).Halted() || word == labelBlocked || word == labelSkipReview || word == labelCopilot
 	case forge.EventCommented:
-		_, isCommand := command(e.Comment)
-		return isCommand || (asking || !e.OnPull && inState(e, State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""
+		_, commands := command(e.Comment)
+		return commands || (asking || !e.OnPull && inState(e, State.UnderReview)) && item.FindMarker(e.Comment.Body).Kind == ""
 	case forge.EventReopened, forge.EventPushed, forge.EventReviewed, forge.EventChecked:
 		return true
 	}

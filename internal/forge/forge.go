@@ -163,8 +163,13 @@ type NewReview struct {
 
 // LineComment is attached to a line of the diff.
 type LineComment struct {
-	// ID is set on one that was read, and so is Thread if the forge has threads.
-	ID, Thread string
+	// These are set on one that was read. Thread is empty if the forge cannot
+	// answer in one, and Answers is the ID of the comment that began it, if another did.
+	ID, Thread, Answers string
+	// Author need not be the review's: Gitea files a reply under the review that it answers.
+	Author Actor
+	At     time.Time
+	Edited *Edit
 
 	Path string
 	Line int
@@ -173,6 +178,11 @@ type LineComment struct {
 	// Old means that the lines are numbered as in the old version of the file.
 	Old  bool
 	Body string
+}
+
+// Comment is the line comment without its place.
+func (c LineComment) Comment() Comment {
+	return Comment{ID: c.ID, Body: c.Body, Author: c.Author, At: c.At, Edited: c.Edited}
 }
 
 // Location is a place in a file, as people write it. Line 0 is the whole file.

@@ -161,8 +161,9 @@ type Review struct {
 	Verdict Verdict
 	Commit  string
 	At      time.Time
-	// Comments are on lines of the diff. They are not needed for a review of Andon's own,
-	// which starts with a hidden marker.
+	// Edited is the latest change to the body, or nil.
+	Edited *Edit
+	// Comments are on lines of the diff.
 	Comments []LineComment
 }
 

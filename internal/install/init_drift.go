@@ -90,9 +90,11 @@ func (c *comparison) add(problem, remedy string, breaks bool) {
 
 // compareEvents counts every workflow that runs Andon, since a person may have split them.
 func (c *comparison) compareEvents() {
-	for _, needed := range []pair{
-		{"issue_comment", "an answer or a command"}, {"pull_request", "a merge"}, {"pull_request_review", "a review"}, {"schedule", "the sweep"},
-	} {
+	events := []pair{{"issue_comment", "an answer or a command"}, {"pull_request", "a merge"}, {"pull_request_review", "a review"}, {"schedule", "the sweep"}}
+	if !c.gitea {
+		events = append(events, pair{"pull_request_review_comment", "a command in a line comment"})
+	}
+	for _, needed := range events {
 		if !slices.ContainsFunc(andonWorkflows(c.workflows), func(w workflow.File) bool { return w.HasEvent(needed.Name) }) {
 			c.note(needed.Value+" does not wake Andon", "add "+needed.Name+" under on, as in the sample workflow")
 		}
@@ -170,9 +172,6 @@ func (c *comparison) compareStep(s workflow.Step) error {
 	}
 	if others && !c.workflow.OnPull("opened") {
 		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")
-	}
-	if early.RedBase != c.config.RedBase && c.workflow.HasEvent("workflow_run") {
-		c.note(fmt.Sprintf("red_base.enabled is %t in %s, but %t by the config input", c.config.RedBase.Enabled, config.Path, early.RedBase.Enabled), remedy)
 	}
 	if branches := c.workflow.Filter("workflow_run", "branches"); cfg.RedBase.Enabled && len(branches) > 0 && !slices.ContainsFunc(branches, func(pattern string) bool {
 		return !strings.HasPrefix(pattern, forge.BranchPrefix) && !strings.HasPrefix(pattern, forge.CopilotBranches)

@@ -127,9 +127,6 @@ func repeated(cfg config.Config, others bool) string {
 	if others {
 		keys = append(keys, "review: {others: true}")
 	}
-	if cfg.RedBase.Enabled {
-		keys = append(keys, "red_base: {enabled: true}")
-	}
 	if len(keys) == 0 {
 		return ""
 	}

@@ -1,10 +1,14 @@
 package item
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Revision is an author's answer to requests that had line comments.
 type Revision struct {
-	// Lines are the IDs of those comments.
+	// ID is that of the first request, and Lines are those of the comments.
+	ID    string
 	Lines []string
 	// Commit is where it left the branch. It is empty until that has been pushed.
 	Commit  string
@@ -12,9 +16,6 @@ type Revision struct {
 	// from is where the branch was before.
 	from string
 }
-
-// ID names a revision by its first line comment.
-func (r Revision) ID() string { return r.Lines[0] }
 
 // Replied is a revision whose line comments have had their replies, or whose
 // replies the forge refused.
@@ -28,7 +29,7 @@ type Replied struct {
 func (w *Work) revise(requests []Signal, commit string) {
 	revision := Revision{Changed: commit != w.Head, from: w.Published}
 	for _, request := range requests {
-		revision.Lines = append(revision.Lines, request.Lines...)
+		revision.ID, revision.Lines = cmp.Or(revision.ID, request.ID), append(revision.Lines, request.Lines...)
 	}
 	if len(revision.Lines) > 0 {
 		w.Revisions = append(w.Revisions, revision)

@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/render"
+	"github.com/andon/andon/internal/text"
 )
 
 // write makes one change on the forge and the same change to the snapshot, so
@@ -57,6 +58,10 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 	case flow.Merge:
 		status := s.status(d)
 		merge := forge.Merge{Pull: step.Pull, Head: step.Head, Title: s.pull(step.Pull).Title, Body: s.redact(status.MergeBody())}
+		if step.Phase.IsDocument() {
+			// A person may have put a closing keyword in the title.
+			merge.Title = text.Plain(merge.Title)
+		}
 		if err := api.Merge(ctx, merge); errors.Is(err, forge.ErrQueued) {
 			s.pull(step.Pull).Queued = true
 			return s.note(ctx, item.Entry{Queued: &item.Published{Phase: step.Phase, Commit: step.Head}}, false)

@@ -91,7 +91,7 @@ func (r *repo) take(d delivery, event forge.Event) bool {
 		r.queue.deliver(issue, forge.Event{
 			Kind: event.Kind, At: event.At, Number: event.Number, OnPull: event.OnPull, Label: event.Label, Comment: forge.Comment{ID: event.Comment.ID},
 		})
-	case flow.Sweeps(event, *cfg):
+	case flow.Sweeps(event, cfg.RedBase.Enabled):
 		r.queue.notice(sweepJob)
 	case d.name == "push" && (d.Ref == store.BranchRef(d.Repository.DefaultBranch) || d.Ref == store.BranchRef(cfg.Base)):
 		r.poller.pushed.Store(true)

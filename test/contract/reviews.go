@@ -47,7 +47,8 @@ func (s suite) readsLineComments() {
 	ids := map[string]bool{"": true}
 	for i, comment := range read[0] {
 		equal(s, "an ID that is new, and a thread", []bool{!ids[comment.ID], comment.Thread != ""}, []bool{true, s.can(Threads)})
-		ids[comment.ID], read[0][i].ID, read[0][i].Thread = true, "", ""
+		equal(s, "an author and a time", []bool{comment.Author == s.pull(issue).Reviews[0].Author, comment.At.IsZero()}, []bool{true, false})
+		ids[comment.ID], read[0][i] = true, forge.LineComment{Path: comment.Path, Line: comment.Line, StartLine: comment.StartLine, Old: comment.Old, Body: comment.Body}
 	}
 	equal(s, "line comments", read, [][]forge.LineComment{comments, nil})
 }

@@ -2,9 +2,6 @@ package gitea
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"regexp"
 
@@ -22,9 +19,9 @@ func (s *Server) AddSigningKey(login, public string, sign func(challenge string)
 	if err != nil {
 		return err
 	}
-	jar, _ := cookiejar.New(nil) // it cannot fail
-	browser, keys := &http.Client{Jar: jar}, s.URL+"/user/settings/keys"
-	if _, err := pageOf(browser.PostForm(s.URL+"/user/login", url.Values{"user_name": {login}, "password": {password}})); err != nil {
+	keys := s.URL + "/user/settings/keys"
+	browser, err := s.signIn(login)
+	if err != nil {
 		return err
 	}
 	page, err := pageOf(browser.Get(keys + "?verify_ssh=" + url.QueryEscape(key.Fingerprint)))
@@ -43,16 +40,4 @@ func (s *Server) AddSigningKey(login, public string, sign func(challenge string)
 		"_csrf": {form[1]}, "type": {"verify_ssh"}, "title": {"none"}, "content": {public}, "fingerprint": {key.Fingerprint}, "signature": {string(signature)},
 	}))
 	return err
-}
-
-func pageOf(response *http.Response, err error) (string, error) {
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s", response.Request.URL, response.Status)
-	}
-	page, err := io.ReadAll(response.Body)
-	return string(page), err
 }

@@ -56,6 +56,9 @@ func (v *view) mutate(name string, in *args) (string, *object, error) {
 	case "addReaction":
 		id := in.string("subjectId")
 		issue, comment := v.comment(key(id, "IC"))
+		if comment == nil {
+			issue, comment = v.lineComment(key(id, "PRRC"))
+		}
 		switch {
 		case comment == nil:
 			return "", nil, noNode(id)

@@ -243,6 +243,6 @@ func (v *view) review(r Review) *object {
 			}
 			return r.At
 		}
-		return v.textField(text{body: r.Body, author: r.Author, at: r.At}, name, a)
+		return v.textField(text{r.Body, r.Author, r.At, r.Edits}, name, a)
 	}}
 }

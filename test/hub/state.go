@@ -78,6 +78,7 @@ type Review struct {
 	Author   string
 	Commit   string
 	At       time.Time
+	Edits    []Edit
 	Comments []LineComment
 	// Reply marks the empty review in which GitHub wraps a reply to a thread.
 	Reply bool

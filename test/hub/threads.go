@@ -39,6 +39,20 @@ func (s *state) thread(id int64) (*Issue, *Thread) {
 	return nil, nil
 }
 
+// lineComment is one to change, since a thread's comments are shared with its copies.
+func (s *state) lineComment(id int64) (*Issue, *Comment) {
+	for _, issue := range s.issues {
+		for i := 0; issue != nil && issue.Pull != nil && i < len(issue.Pull.Threads); i++ {
+			thread := &issue.Pull.Threads[i]
+			if at := slices.IndexFunc(thread.Comments, func(c ThreadComment) bool { return c.ID == id }); at >= 0 {
+				thread.Comments = slices.Clone(thread.Comments)
+				return issue, &thread.Comments[at].Comment
+			}
+		}
+	}
+	return nil, nil
+}
+
 func (h *Hub) reply(a actor, issue *Issue, thread *Thread, body string) error {
 	if err := cmp.Or(a.mayWrite("pull-requests", ""), filled("Body", body, maxBody)); err != nil {
 		return err
@@ -74,6 +88,32 @@ func (p Person) onThread(id int64, change func(*Issue, *Thread) error) error {
 // Reply adds a comment to a thread.
 func (p Person) Reply(thread int64, body string) error {
 	return p.onThread(thread, func(i *Issue, t *Thread) error { return p.hub.reply(p.actor, i, t, body) })
+}
+
+// EditLineComment rewrites the comment that began a thread.
+func (p Person) EditLineComment(thread int64, body string) error {
+	return p.onThread(thread, func(i *Issue, t *Thread) error {
+		t.Comments = slices.Clone(t.Comments)
+		first := &t.Comments[0]
+		if err := p.actor.mayChange(i, first.Author, "write"); err != nil {
+			return err
+		}
+		first.Body, first.Edits = body, append(slices.Clip(first.Edits), Edit{p.actor.login, p.hub.Now()})
+		return nil
+	})
+}
+
+// EditLastReview rewrites the text of a pull request's last review.
+func (p Person) EditLastReview(number int, body string) error {
+	return p.hub.write(func() error {
+		issue := p.hub.issues[slices.IndexFunc(p.hub.issues, func(i *Issue) bool { return i != nil && i.Number == number })]
+		last := &issue.Pull.Reviews[len(issue.Pull.Reviews)-1]
+		if err := p.actor.mayChange(issue, last.Author, "write"); err != nil {
+			return err
+		}
+		last.Body, last.Edits = body, append(slices.Clip(last.Edits), Edit{p.actor.login, p.hub.Now()})
+		return nil
+	})
 }
 
 // Resolve marks a thread resolved.

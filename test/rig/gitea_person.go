@@ -13,12 +13,13 @@ import (
 func (g *Gitea) As(login string) Person {
 	client, err := g.Repo.As(login)
 	g.inbox.fail(err)
-	return giteaPerson{g, client}
+	return giteaPerson{g, client, login}
 }
 
 type giteaPerson struct {
-	site *Gitea
-	api  *sdk.Client
+	site  *Gitea
+	api   *sdk.Client
+	login string
 }
 
 func (p giteaPerson) OpenIssue(title, body string) (int, error) {
@@ -33,6 +34,8 @@ func (p giteaPerson) Propose(branch, title, body string) error {
 	_, _, err := p.api.CreatePullRequest(p.site.Owner, p.site.Name, sdk.CreatePullRequestOption{Head: branch, Base: DefaultBranch, Title: title, Body: body})
 	return err
 }
+
+func (p giteaPerson) Reply(pull int, body string) error { return p.site.Reply(p.login, pull, body) }
 
 func (p giteaPerson) edit(number int, option sdk.EditIssueOption) error {
 	_, _, err := p.api.EditIssue(p.site.Owner, p.site.Name, int64(number), option)

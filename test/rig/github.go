@@ -136,9 +136,16 @@ func (g *GitHub) Pulls() ([]Pull, error) {
 }
 
 // As is part of Hosted.
-func (g *GitHub) As(login string) Person { return githubPerson{g.Hub.As(login)} }
+func (g *GitHub) As(login string) Person { return githubPerson{g.Hub.As(login), g.Hub} }
 
-type githubPerson struct{ hub.Person }
+type githubPerson struct {
+	hub.Person
+	hub *hub.Hub
+}
+
+func (p githubPerson) Reply(pull int, body string) error {
+	return p.Person.Reply(p.hub.Issue(pull).Pull.Threads[0].ID, body)
+}
 
 func (p githubPerson) Comment(number int, body string) error {
 	_, err := p.Person.Comment(number, body)

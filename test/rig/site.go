@@ -55,6 +55,8 @@ type Person interface {
 	Reopen(number int) error
 	// Review takes "approve" or "request-changes".
 	Review(pull int, verdict, body string, comments ...LineComment) error
+	// Reply answers the first line comment.
+	Reply(pull int, body string) error
 	Merge(pull int) error
 	// SetStatus takes "pending", "success" or "failure".
 	SetStatus(commit, name, state string) error

@@ -256,6 +256,8 @@ func (s *stage) as(ts *testscript.TestScript, args []string) error {
 		return person.EditBody(n, args[1])
 	case "comment":
 		return person.Comment(n, args[1])
+	case "reply":
+		return person.Reply(n, args[1])
 	case "chatter":
 		for i := range number(ts, args[1]) {
 			ts.Check(person.Comment(n, fmt.Sprint("Remark ", i)))

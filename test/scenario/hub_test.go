@@ -94,7 +94,15 @@ func (s *stage) hub(ts *testscript.TestScript, args []string) error {
 	// reactions prints "FIRST LINE eyes=N" for each comment, on issues and then on pull requests.
 	case "reactions":
 		for _, issue := range slices.Concat(h.Issues(), h.Pulls()) {
-			for _, comment := range issue.Comments {
+			comments := issue.Comments
+			if issue.Pull != nil {
+				for _, thread := range issue.Pull.Threads {
+					for _, comment := range thread.Comments {
+						comments = append(comments, comment.Comment)
+					}
+				}
+			}
+			for _, comment := range comments {
 				line, _, _ := strings.Cut(comment.Body, "\n")
 				fmt.Fprintf(ts.Stdout(), "%s eyes=%d\n", line, len(comment.Eyes))
 			}
@@ -160,6 +168,13 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 	// reply LOGIN N TEXT writes in one.
 	case "reply":
 		return h.As(args[1]).Reply(nth(ts, latest().Pull.Threads, args[2]).ID, args[3])
+	// edit-line LOGIN N TEXT rewrites the comment that began one, and edit-review LOGIN TEXT the last review's text.
+	case "edit-line":
+		return h.As(args[1]).EditLineComment(nth(ts, latest().Pull.Threads, args[2]).ID, args[3])
+	case "edit-review":
+		return h.As(args[1]).EditLastReview(latest().Number, args[2])
+	case "retitle":
+		return h.As(rig.Maintainer).EditTitle(latest().Number, args[1])
 	// verdicts prints "AUTHOR STATE" for each review: approved, changes_requested, commented or dismissed.
 	case "verdicts":
 		for _, review := range latest().Pull.Reviews {

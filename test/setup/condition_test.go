@@ -184,7 +184,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				open = append(open, event{name: "workflow_run.completed", branch: "mine"}, event{name: "workflow_run.completed", branch: base, onPull: true})
 				ended := event{name: "workflow_run.completed", branch: base}
 				parsed, err := github.ParseEvent(ended.payload(t, recorded))
-				if must(t, err); !flow.Sweeps(parsed, given) || workflow.Get("on").Get("workflow_run").Get("branches").Texts() != nil {
+				if must(t, err); !flow.Sweeps(parsed, true) || workflow.Get("on").Get("workflow_run").Get("branches").Texts() != nil {
 					t.Error("the end of the base's CI would start no sweep")
 				}
 				onBase = append(onBase, ended)

@@ -117,7 +117,7 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 		"prefix":      {files{config.Path: "labels: {prefix: bot}"}, []string{`label prefix "bot"`}},
 		"trigger":     {files{config.Path: "trigger: {label: \"it's \\\"go\\\"\"}"}, []string{`trigger\.label is .*, but "andon" by the config input`, "does not know the trigger label"}},
 		"others":      {files{config.Path: "review: {others: true}"}, []string{`review\.others is true`, "a new pull request does not wake"}},
-		"red base":    {files{config.Path: "red_base: {enabled: true}"}, []string{`red_base\.enabled is true`, "CI on the base branch does not wake"}},
+		"red base":    {files{config.Path: "red_base: {enabled: true}"}, []string{"CI on the base branch does not wake"}},
 		"bots":        {files{config.Path: "trigger: {bots: ['renovate[bot]']}"}, []string{"keeps out the bots"}},
 		"two engines": {files{config.Path: "stages: {implement: {engine: copilot}, review: {engine: codex}}"}, []string{"copilot_token", "openai_api_key", "Copilot's branches"}},
 	} {

@@ -49,24 +49,30 @@ func (r *reading) history(ctx context.Context, number int) (history, error) {
 func (h history) comments(ctx context.Context, entries timeline) ([]forge.Comment, error) {
 	var comments []forge.Comment
 	for _, e := range entries.of("comment") {
-		c := comment(&e.Comment)
-		recorded := h.versions[e.ID] > 1
-		if recorded || e.Updated.After(e.Created) {
-			c.Edited = &forge.Edit{By: c.Author, At: e.Updated.UTC()}
-		}
-		// Every issue has an edited status comment, and no decision rests on who edited it.
-		if recorded && item.FindMarker(e.Body).Kind != item.MarkStatus {
-			edits, err := h.menu(ctx, e.ID, e.Poster)
-			if err != nil {
-				return nil, err
-			}
-			if len(edits) > 0 {
-				c.Edited.By = edits[len(edits)-1].By
-			}
+		c, err := h.comment(ctx, &e.Comment)
+		if err != nil {
+			return nil, err
 		}
 		comments = append(comments, c)
 	}
 	return comments, nil
+}
+
+func (h history) comment(ctx context.Context, found *sdk.Comment) (forge.Comment, error) {
+	c := comment(found)
+	recorded := h.versions[found.ID] > 1
+	if recorded || found.Updated.After(found.Created) {
+		c.Edited = &forge.Edit{By: c.Author, At: found.Updated.UTC()}
+	}
+	// Every issue has an edited status comment, and no decision rests on who edited it.
+	if !recorded || item.FindMarker(c.Body).Kind == item.MarkStatus {
+		return c, nil
+	}
+	edits, err := h.menu(ctx, found.ID, found.Poster)
+	if len(edits) > 0 {
+		c.Edited.By = edits[len(edits)-1].By
+	}
+	return c, err
 }
 
 func (h history) edits(ctx context.Context, issue *sdk.Issue, entries timeline) (edits []forge.Edit, err error) {

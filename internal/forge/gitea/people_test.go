@@ -134,7 +134,9 @@ func TestReviewsOfPeople(t *testing.T) {
 	}
 	equal(s, "verdicts", verdicts(), []forge.Verdict{forge.ChangesRequested, forge.Approved})
 	read := s.issue(number).Pulls[0]
-	equal(s, "line comments", read.Reviews[0].Comments, []forge.LineComment{{ID: read.Reviews[0].Comments[0].ID, Path: "work.txt", Line: 2, Body: "Here"}})
+	equal(s, "line comments", each(read.Reviews[0].Comments, func(c forge.LineComment) string {
+		return c.Author.Login + " " + forge.Location(c.Path, c.Line) + " " + c.Body
+	}), []string{"writer work.txt:2 Here"})
 	equal(s, "labellers", each(read.LabelEvents, func(e forge.LabelEvent) string { return e.Label + " " + e.By.Login }), []string{"andon:revise writer"})
 
 	listed := done(s.Root().ListPullReviews(s.Owner, s.Name, int64(pull.Number), sdk.ListPullReviewsOptions{}))(s)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -32,15 +33,16 @@ func (f *Forge) listReviews(ctx context.Context, number int) ([]*sdk.PullReview,
 
 // reviews follows the timeline, which says when each was submitted. The list
 // gives the time at which it was begun.
-func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]forge.Review, error) {
+func (r *reading) reviews(ctx context.Context, number int, entries timeline) ([]forge.Review, error) {
 	submitted, dismissals := entries.of("review"), entries.of("dismiss_review")
 	if len(submitted) == 0 {
 		return nil, nil
 	}
-	listed, err := f.listReviews(ctx, number)
+	listed, err := r.listReviews(ctx, number)
 	if err != nil {
 		return nil, err
 	}
+	edits := sync.OnceValues(func() (history, error) { return r.history(ctx, number) })
 	var reviews []forge.Review
 	for i, e := range submitted {
 		at := slices.IndexFunc(listed, func(r *sdk.PullReview) bool { return r.ID == e.ReviewID })
@@ -61,8 +63,12 @@ func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]fo
 		if found.Dismissed && (!superseded || slices.ContainsFunc(dismissals, func(d entry) bool { return d.ReviewID == found.ID })) {
 			review.Verdict = forge.Commented
 		}
-		if found.CodeCommentsCount > 0 && (review.Verdict == forge.ChangesRequested || !strings.HasPrefix(review.Body, "<!--")) {
-			if review.Comments, err = f.lineComments(ctx, number, found.ID); err != nil {
+		if found.CodeCommentsCount > 0 {
+			h, err := edits()
+			if err == nil {
+				review.Comments, err = h.lineComments(ctx, number, found.ID)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -71,16 +77,32 @@ func (f *Forge) reviews(ctx context.Context, number int, entries timeline) ([]fo
 	return reviews, nil
 }
 
-func (f *Forge) lineComments(ctx context.Context, number int, review int64) ([]forge.LineComment, error) {
-	found, err := call(ctx, f, func(c *sdk.Client) ([]*sdk.PullReviewComment, *sdk.Response, error) {
-		return c.ListPullReviewComments(f.opts.Owner, f.opts.Repo, int64(number), review)
+// lineComments are a review's own, and anyone's replies to them.
+func (h history) lineComments(ctx context.Context, number int, review int64) ([]forge.LineComment, error) {
+	found, err := call(ctx, h.Forge, func(c *sdk.Client) ([]*sdk.PullReviewComment, *sdk.Response, error) {
+		return c.ListPullReviewComments(h.opts.Owner, h.opts.Repo, int64(number), review)
 	})
 	slices.SortFunc(found, func(a, b *sdk.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
 	var comments []forge.LineComment
 	for _, c := range found {
-		comments = append(comments, forge.LineComment{ID: formatID(c.ID), Path: c.Path, Line: int(max(c.LineNum, c.OldLineNum)), Old: c.OldLineNum > 0, Body: c.Body})
+		said, err := h.comment(ctx, &sdk.Comment{ID: c.ID, Poster: c.Reviewer, Body: c.Body, Created: c.Created, Updated: c.Updated})
+		if err != nil {
+			return nil, err
+		}
+		line := forge.LineComment{
+			ID: said.ID, Author: said.Author, At: said.At, Edited: said.Edited,
+			Path: c.Path, Line: int(max(c.LineNum, c.OldLineNum)), Old: c.OldLineNum > 0, Body: c.Body,
+		}
+		if first := slices.IndexFunc(comments, func(earlier forge.LineComment) bool { return sameLine(earlier, line) }); first >= 0 {
+			line.Answers = comments[first].ID
+		}
+		comments = append(comments, line)
 	}
 	return comments, err
+}
+
+func sameLine(a, b forge.LineComment) bool {
+	return a.Path == b.Path && a.Line == b.Line && a.Old == b.Old
 }
 
 // Review is part of forge.Forge. A comment on a range goes on its last line.
@@ -108,7 +130,7 @@ func (f *Forge) review(ctx context.Context, review forge.NewReview) error {
 	resume := func(listed []*sdk.PullReview) (err error) {
 		var left []forge.LineComment
 		if at := slices.IndexFunc(listed, func(r *sdk.PullReview) bool { return r.State == sdk.ReviewStatePending && actor(r.Reviewer) == viewer }); at >= 0 {
-			left, err = f.lineComments(ctx, review.Pull, listed[at].ID)
+			left, err = history{Forge: f}.lineComments(ctx, review.Pull, listed[at].ID)
 		}
 		option.Comments = unsent(review.Comments, left)
 		return err
@@ -147,9 +169,9 @@ func count[T any](list []T, matches func(T) bool) (n int) {
 func unsent(comments, sent []forge.LineComment) []sdk.CreatePullReviewComment {
 	var options []sdk.CreatePullReviewComment
 	for _, c := range comments {
-		c.StartLine, c.Body = 0, fitBody(c.Body)
+		c.Body = fitBody(c.Body)
 		switch {
-		case slices.ContainsFunc(sent, func(s forge.LineComment) bool { s.ID = c.ID; return s == c }):
+		case slices.ContainsFunc(sent, func(s forge.LineComment) bool { return sameLine(s, c) && s.Body == c.Body }):
 		case c.Old:
 			options = append(options, sdk.CreatePullReviewComment{Path: c.Path, Body: c.Body, OldLineNum: int64(c.Line)})
 		default:

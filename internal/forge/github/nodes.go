@@ -174,14 +174,13 @@ func (n *issueNode) closers(repositoryID string) []forge.Closer {
 	return closers
 }
 
-const reviewFields = `id body state submittedAt viewerDidAuthor commit { oid } author ` + actorFields
+const reviewFields = commentFields + ` state submittedAt commit { oid }`
 
 type reviewNode struct {
-	ID, Body, State string
-	SubmittedAt     time.Time
-	ViewerDidAuthor bool
-	Commit          struct{ OID string }
-	Author          actorNode
+	commentNode
+	State       string
+	SubmittedAt time.Time
+	Commit      struct{ OID string }
 }
 
 func (r reviewNode) review() forge.Review {
@@ -192,7 +191,7 @@ func (r reviewNode) review() forge.Review {
 	case "CHANGES_REQUESTED":
 		verdict = forge.ChangesRequested
 	}
-	return forge.Review{ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Commit: r.Commit.OID, At: r.SubmittedAt}
+	return forge.Review{ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Commit: r.Commit.OID, At: r.SubmittedAt, Edited: r.comment().Edited}
 }
 
 var pullReviews = list{"PullRequest", "reviews(%s)", reviewFields}

@@ -140,7 +140,14 @@ func attach(pull *forge.Pull, threads []threadNode) {
 
 // lineComment has the lines as they were first commented on, which no push changes.
 func (t threadNode) lineComment(c threadCommentNode) forge.LineComment {
-	comment := forge.LineComment{ID: c.ID, Thread: t.ID, Path: t.Path, Line: t.OriginalLine, Old: t.DiffSide == "LEFT", Body: c.Body}
+	said := c.comment()
+	comment := forge.LineComment{
+		ID: c.ID, Thread: t.ID, Author: said.Author, At: said.At, Edited: said.Edited,
+		Path: t.Path, Line: t.OriginalLine, Old: t.DiffSide == "LEFT", Body: c.Body,
+	}
+	if first := t.Comments.Nodes[0]; first.ID != c.ID {
+		comment.Answers = first.ID
+	}
 	if t.OriginalStartLine < t.OriginalLine {
 		comment.StartLine = t.OriginalStartLine
 	}

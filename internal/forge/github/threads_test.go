@@ -50,7 +50,7 @@ func TestAClosedPullKeepsItsRequestedChanges(t *testing.T) {
 	check(r.admin.Close(2))
 	_, issue := r.read()
 	read := issue.Pulls[0].Reviews[0].Comments
-	line.StartLine, line.ID, line.Thread = 0, read[0].ID, read[0].Thread
+	line.StartLine, line.ID, line.Thread, line.Author, line.At = 0, read[0].ID, read[0].Thread, read[0].Author, read[0].At
 	equal(t, "line comments", read, []forge.LineComment{line})
 	equal(t, "threads", issue.Pulls[0].Threads, nil)
 }
