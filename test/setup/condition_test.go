@@ -51,6 +51,7 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 	}
 	if run, ok := p["workflow_run"].(object); ok {
 		run["head_branch"], run["event"] = e.branch, map[bool]string{true: "pull_request", false: "push"}[e.onPull]
+		run["head_repository"] = p["repository"]
 	}
 	if kind == "status" {
 		p["state"], p["context"], p["branches"] = e.state, e.context, []object{{"name": e.branch, "commit": object{"sha": p["sha"]}}}

@@ -146,7 +146,7 @@ func TestCheckReadsAWorkflowThatAPersonWrote(t *testing.T) {
 	t.Parallel()
 	const job = "on: [issues, pull_request, pull_request_review]\njobs:\n  a:\n    steps: [{uses: acme/andon@v1, with: {stages: triage}}]\n"
 	r := newRepo(t, files{workflowPath: job, config.Path: "stages: {review: {engine: codex}}"})
-	shows(t, r.untouched(1, "--check"), "add issue_comment under on", "add schedule under on", "needs the input anthropic_api_key", "!openai", "!pull_request")
+	shows(t, r.untouched(1, "--check"), "add issue_comment under on", "add schedule under on", "needs the input anthropic_api_key", "add pull_request_review_comment under on", "!openai", "!add pull_request(_review)? under")
 	r.write(files{workflowPath: job + "    env:\n      ANTHROPIC_API_KEY: ${{ secrets.KEY }}\n"})
 	shows(t, r.untouched(1, "--check"), "!anthropic_api_key")
 }

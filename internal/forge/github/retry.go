@@ -109,7 +109,8 @@ func transient(err error) bool {
 		return problems.transient()
 	}
 	_, refused := errors.AsType[*forge.RefusedError](err)
-	return !refused && !errors.Is(err, forge.ErrNotFound)
+	_, limited := errors.AsType[*forge.LimitedError](err)
+	return !refused && !limited && !errors.Is(err, forge.ErrNotFound)
 }
 
 // limit is the rate limit that every call shares, and GitHub's clock, on which
