@@ -29,6 +29,7 @@ const (
   issue_comment:
   pull_request: {types: [closed]}
   pull_request_review:
+  pull_request_review_comment:
   schedule: [{cron: "17 */6 * * *"}]
 permissions: {contents: write, issues: write, pull-requests: write, statuses: write, checks: read, actions: read}
 jobs:

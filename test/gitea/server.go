@@ -143,7 +143,7 @@ func (s *Server) ids() (uid, gid int) {
 
 func (s *Server) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.dir, "gitea"), append([]string{"--config", filepath.Join(s.dir, "app.ini")}, args...)...)
-	cmd.Dir, cmd.Env = s.dir, []string{"PATH=/usr/bin:/bin", "HOME=" + s.dir, "USER=" + s.account.Username}
+	cmd.Dir, cmd.Env = s.dir, []string{"PATH=/usr/bin:/bin", "HOME=" + s.dir, "USER=" + s.account.Username, "GOGC=400"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)
 	if uid, gid := s.ids(); uid != os.Getuid() {

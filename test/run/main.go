@@ -60,7 +60,8 @@ func run() (err error) {
 
 func (t *tally) goTest(args []string) error {
 	cmd := exec.Command("go", append([]string{"test", "-json"}, args...)...)
-	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), tools.Cgo(slices.Contains(args, "-race")), "GORACE=atexit_sleep_ms=0")
+	// The compiler, the linker and the simulator all trade memory for time well.
+	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), tools.Cgo(slices.Contains(args, "-race")), "GORACE=atexit_sleep_ms=0", "GOGC=400")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return err

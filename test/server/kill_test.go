@@ -15,7 +15,10 @@ import (
 
 func TestTwoServersDeliverEachIssueOnceThoughOneIsKilled(t *testing.T) {
 	t.Parallel()
-	const issues, workers = 50, 2
+	issues, workers := 50, 2
+	if testing.Short() {
+		issues = 15
+	}
 	site := onGitHub(t, "")
 	site.Hub.Seed(issues, func(i int) hub.Issue {
 		return hub.Issue{Title: fmt.Sprint("Add feature ", i+1), Open: true, Author: rig.Maintainer, Labels: []string{"andon"}}
