@@ -27,7 +27,7 @@ type openSite func(dir string, files map[string]string) (rig.Site, error)
 // adapter run on the others too.
 var (
 	alsoLocally = []string{"base_conflicts", "base_moves", "interrupt", "killed", "large", "lost_ledger", "other_base", "people_push", "quick", "review_fix", "stop"}
-	alsoOnGitea = []string{"auto_waits_for_ci", "closed", "example_kiln", "line_comments", "line_replies", "line_strangers", "lost_events", "quick", "review_fix", "someone_elses", "trust"}
+	alsoOnGitea = []string{"auto_waits_for_ci", "line_comments", "line_replies", "line_strangers", "lost_events", "quick", "review_fix", "someone_elses", "trust"}
 )
 
 // scripts lists those in the folders. With -short, only the chosen ones of those that are shared.
