@@ -71,7 +71,7 @@ func run(chosen []string) error {
 	}
 	b := &bench{dir: dir, andon: filepath.Join(dir, "andon"), agent: filepath.Join(dir, "agent")}
 
-	fmt.Printf("# Benchmarks\n\nThis page is the output of `make bench`, which takes about thirteen minutes. A scripted agent shows what Andon itself costs, and nothing about the quality or price of a real model's answers.\n\n%s\n\n%s\n", machine(), method)
+	fmt.Printf("# Benchmarks\n\nThis page is the output of `make bench`, which takes about ten minutes. A scripted agent shows what Andon itself costs, and nothing about the quality or price of a real model's answers.\n\n%s\n\n%s\n", machine(), method)
 	var failures error
 	for _, s := range sections {
 		if len(chosen) > 0 && !slices.Contains(chosen, s.name) {
