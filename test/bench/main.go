@@ -86,7 +86,7 @@ func run(chosen []string) error {
 }
 
 const method = "GitHub is a simulator on loopback, whose own time counts in wall time. Unless a section says otherwise, the agent is a script " +
-	"that answers at once, in the real sandbox. Peak memory is that of Andon's process alone: its `VmHWM`, read as it exits."
+	"that answers at once, in the real sandbox. Peak memory is that of Andon's process alone: its `VmHWM`, read as it exits. That counts the program's own file, and so varies by a few MiB with how the kernel has cached it."
 
 func machine() string {
 	find := func(path, pattern string) string {
