@@ -62,17 +62,16 @@ func (d *decider) lineSignals(pull forge.Pull, phase item.Phase) []item.Signal {
 func (d *decider) lineRequest(pull forge.Pull, line forge.LineComment, signal item.Signal) item.Signal {
 	bare := signal.Text == ""
 	signal.Text, signal.Lines = lineText(line), []string{line.ID}
-	for _, review := range pull.Reviews {
-		at := slices.IndexFunc(review.Comments, func(c forge.LineComment) bool { return c.ID == line.Answers })
-		if at < 0 {
-			continue
-		}
-		switch first := review.Comments[at].Comment(); {
-		case d.trustedComment(first), d.s.Ours(d.l, first.Author) && (first.Edited == nil || first.Edited.By == first.Author || d.trusted(first.Edited.By)):
-			signal.Text = text.Cut(signal.Text+inReplyTo+first.Body, maxSignalText)
-		case bare:
-			return ignored(signal, "it answers someone who is not a maintainer, whose words are not passed on; say after the command what to change")
-		}
+	all := pull.LineComments()
+	at := slices.IndexFunc(all, func(c forge.LineComment) bool { return c.ID == line.Answers })
+	if at < 0 {
+		return signal
+	}
+	switch first := all[at].Comment(); {
+	case d.trustedComment(first), d.s.Ours(d.l, first.Author) && (first.Edited == nil || first.Edited.By == first.Author || d.trusted(first.Edited.By)):
+		signal.Text = text.Cut(signal.Text+inReplyTo+first.Body, maxSignalText)
+	case bare:
+		return ignored(signal, "it answers someone who is not a maintainer, whose words are not passed on; say after the command what to change")
 	}
 	return signal
 }

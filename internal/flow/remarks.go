@@ -37,11 +37,9 @@ func (d *decider) withRemarks(request item.Signal) item.Signal {
 	}
 	request.Text, request.Lines = text.Cut(strings.TrimSpace(strings.Join(parts, "\n\n")), maxSignalText), nil
 	for _, pull := range d.s.Issue.Pulls {
-		for _, review := range pull.Reviews {
-			for _, line := range review.Comments {
-				if slices.Contains(passed, line.ID) && strings.Contains(request.Text, lineText(line)) {
-					request.Lines = append(request.Lines, line.ID)
-				}
+		for _, line := range pull.LineComments() {
+			if slices.Contains(passed, line.ID) && strings.Contains(request.Text, lineText(line)) {
+				request.Lines = append(request.Lines, line.ID)
 			}
 		}
 	}

@@ -45,11 +45,9 @@ func (d *decider) unanswered(pull *forge.Pull, revision item.Revision) []forge.L
 		}
 	}
 	var lines []forge.LineComment
-	for _, review := range pull.Reviews {
-		for _, comment := range review.Comments {
-			if slices.Contains(revision.Lines, comment.ID) && !done[comment.Thread] {
-				lines, done[comment.Thread] = append(lines, comment), comment.Thread != ""
-			}
+	for _, comment := range pull.LineComments() {
+		if slices.Contains(revision.Lines, comment.ID) && !done[comment.Thread] {
+			lines, done[comment.Thread] = append(lines, comment), comment.Thread != ""
 		}
 	}
 	return lines

@@ -87,10 +87,8 @@ func Visible(e forge.Event, issue forge.Issue) bool {
 	}
 	switch e.Kind {
 	case forge.EventCommented:
-		onLine := func(r forge.Review) bool {
-			return slices.ContainsFunc(r.Comments, func(c forge.LineComment) bool { return c.ID == e.Comment.ID })
-		}
-		return has(issue.Comments) || onPull(func(p forge.Pull) bool { return has(p.Comments) || slices.ContainsFunc(p.Reviews, onLine) })
+		isIt := func(c forge.LineComment) bool { return c.ID == e.Comment.ID }
+		return has(issue.Comments) || onPull(func(p forge.Pull) bool { return has(p.Comments) || slices.ContainsFunc(p.LineComments(), isIt) })
 	case forge.EventReady:
 		return onPull(func(p forge.Pull) bool { return !p.Draft })
 	case forge.EventLabeled, forge.EventUnlabeled:

@@ -131,6 +131,15 @@ type Pull struct {
 	Checks  []Check
 }
 
+// LineComments are those of all its reviews, whoever wrote them.
+func (p Pull) LineComments() []LineComment {
+	var lines []LineComment
+	for _, review := range p.Reviews {
+		lines = append(lines, review.Comments...)
+	}
+	return lines
+}
+
 // PullRef is the ref under which a forge serves a pull request's head.
 func PullRef(number int) string { return "refs/pull/" + strconv.Itoa(number) + "/head" }
 

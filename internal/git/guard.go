@@ -11,14 +11,10 @@ import (
 // guard does what receive-pack leaves to its client. It would delete a ref at any
 // commit if it has pruned the expected one, and would change a checkout's files
 // before it finds that a ref has moved.
-func (m *Mirror) guard(ctx context.Context, moves []RefMove) error {
+func (m *Mirror) guard(ctx context.Context, moves []RefMove, names refNames) error {
 	onDisk := func(move RefMove) bool { return m.isLocal() && strings.HasPrefix(move.Ref, "refs/heads/") }
 	if !slices.ContainsFunc(moves, func(move RefMove) bool { return move.New == "" || onDisk(move) }) {
 		return nil
-	}
-	var names refNames
-	for _, move := range moves {
-		names = append(names, move.Ref)
 	}
 	refs, err := m.list(ctx, names)
 	if err != nil {

@@ -124,7 +124,6 @@ func (s service) request(ctx context.Context, repository, token string, body []b
 // drop the body on the way, and carry the token to a subdomain.
 func (s service) follow(request *http.Request) (*http.Response, error) {
 	for redirects := 0; ; redirects++ {
-		request = request.Clone(request.Context())
 		if request.GetBody != nil {
 			request.Body, _ = request.GetBody()
 		}

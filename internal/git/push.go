@@ -20,13 +20,13 @@ func (m *Mirror) Push(ctx context.Context, moves []RefMove) error {
 	if err := m.Greet(ctx); err != nil {
 		return err
 	}
-	if err := m.guard(ctx, moves); err != nil {
-		return err
-	}
 	var names refNames
 	after := map[string]string{}
 	for _, move := range moves {
 		names, after[move.Ref] = append(names, move.Ref), move.New
+	}
+	if err := m.guard(ctx, moves, names); err != nil {
+		return err
 	}
 	err := m.send(ctx, moves, after)
 	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Reason, "missing necessary objects") {

@@ -124,10 +124,8 @@ func (s *session) acknowledge(d flow.Decision) {
 	comments := issue.Comments
 	for _, pull := range issue.Pulls {
 		comments = slices.Concat(comments, pull.Comments)
-		for _, review := range pull.Reviews {
-			for _, line := range review.Comments {
-				comments = append(comments, line.Comment())
-			}
+		for _, line := range pull.LineComments() {
+			comments = append(comments, line.Comment())
 		}
 	}
 	for _, step := range d.Steps {

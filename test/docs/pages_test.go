@@ -17,6 +17,7 @@ import (
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/text"
+	"github.com/andon/andon/test/rig"
 	"github.com/andon/andon/test/tools"
 )
 
@@ -26,16 +27,9 @@ type page struct {
 	blocks map[string][]string
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, path string) page {
 	source, err := os.ReadFile(filepath.Join(tools.Root(), path))
-	check(t, err)
+	rig.Check(t, err)
 	p := page{path: path, blocks: map[string][]string{}}
 	var block strings.Builder
 	for line, prose := range text.Prose(string(source)) {
@@ -57,10 +51,10 @@ func pages(t *testing.T) []page {
 	var all []page
 	for _, pattern := range []string{"*.md", "docs/*.md"} {
 		paths, err := filepath.Glob(filepath.Join(tools.Root(), pattern))
-		check(t, err)
+		rig.Check(t, err)
 		for _, path := range paths {
 			relative, err := filepath.Rel(tools.Root(), path)
-			check(t, err)
+			rig.Check(t, err)
 			all = append(all, read(t, relative))
 		}
 	}

@@ -42,14 +42,14 @@ func newReader(t *testing.T, onGitea bool) reader {
 		tools.Package(t, "@octokit/openapi")
 		r.site, err = rig.NewGitHub(files)
 	}
-	check(t, err)
-	t.Cleanup(func() { check(t, r.site.Close()) })
+	rig.Check(t, err)
+	t.Cleanup(func() { rig.Check(t, r.site.Close()) })
 	for n := range 7 {
 		_, err := r.site.As(rig.Maintainer).OpenIssue(fmt.Sprint("Add feature ", n+1), "")
-		check(t, err)
+		rig.Check(t, err)
 	}
 	_, err = rig.Git("", "clone", "--quiet", r.site.PushURL(), r.dir)
-	check(t, err)
+	rig.Check(t, err)
 	r.env = tools.Env(t, slices.Concat(r.site.Env(), []string{
 		"PATH=" + filepath.Dir(tools.Andon(t)) + ":/usr/bin:/bin", "TMPDIR=" + t.TempDir(),
 		"GIT_AUTHOR_NAME=A", "GIT_AUTHOR_EMAIL=a@example.test", "GIT_COMMITTER_NAME=A", "GIT_COMMITTER_EMAIL=a@example.test",
@@ -78,8 +78,8 @@ func (r reader) serve(line string) {
 	line, _, _ = strings.Cut(line, " #")
 	cmd := r.command("exec " + strings.Replace(line, "andon serve", "andon serve --listen 127.0.0.1:0", 1) + " 2>&1")
 	out, err := cmd.StdoutPipe()
-	check(r.t, err)
-	check(r.t, cmd.Start())
+	rig.Check(r.t, err)
+	rig.Check(r.t, cmd.Start())
 	var said strings.Builder
 	answered := false
 	for lines := bufio.NewScanner(out); lines.Scan(); {
@@ -88,7 +88,7 @@ func (r reader) serve(line string) {
 			if response, err := http.Get(strings.Trim(address, " \"")); err == nil {
 				answered = response.Body.Close() == nil && response.StatusCode == http.StatusOK
 			}
-			check(r.t, cmd.Process.Signal(syscall.SIGTERM))
+			rig.Check(r.t, cmd.Process.Signal(syscall.SIGTERM))
 		}
 	}
 	if err := cmd.Wait(); err != nil || !answered {

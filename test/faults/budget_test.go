@@ -27,7 +27,7 @@ func TestIssuesShareTheDaysBudget(t *testing.T) {
 	dollars := slices.Repeat([]puppet.Act{{CostUSD: 1}}, crowdSize)
 	w := newWalk(t, simulator, route{config: crowdConfig, script: map[string][]puppet.Act{"triage": dollars, "implement": dollars, "review/bugs": dollars}})
 	for range crowdSize {
-		check(t, open(w.site))
+		rig.Check(t, open(w.site))
 	}
 	w.together(t, w.Events()...)
 	w.accounted(t, dayBudget)
@@ -42,7 +42,7 @@ func TestIssuesShareTheDaysBudget(t *testing.T) {
 	w.accounted(t, crowdCalls)
 
 	// They all move the archive at once, too.
-	check(t, merge(w.site))
+	rig.Check(t, merge(w.site))
 	w.together(t, w.Events()...)
 	w.accounted(t, crowdCalls)
 	for n := 1; n <= crowdSize; n++ {

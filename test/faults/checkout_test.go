@@ -25,7 +25,7 @@ type checkout struct {
 func newCheckout(t *testing.T, local *rig.Local) checkout {
 	c := checkout{Local: local, t: t, agent: puppet.Start(), config: filepath.Join(t.TempDir(), "agent.yml")}
 	t.Cleanup(c.agent.Close)
-	check(t, os.WriteFile(c.config, []byte(c.agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
+	rig.Check(t, os.WriteFile(c.config, []byte(c.agent.Config(tools.Build(t, "test/puppet/agent"))), 0o600))
 	return c
 }
 
@@ -55,6 +55,6 @@ func (c checkout) leaves(state string, args ...string) (cost float64) {
 func (c checkout) git(args ...string) string {
 	c.t.Helper()
 	out, err := rig.Git(c.Dir, args...)
-	check(c.t, err)
+	rig.Check(c.t, err)
 	return out
 }

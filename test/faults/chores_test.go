@@ -16,7 +16,7 @@ func failedTwice(t *testing.T) (*walk, *hub.Hub) {
 	w := newWalk(t, simulator, route{config: "red_base: {enabled: true}\n"})
 	h := w.site.(simulated).Hub
 	fail := func() {
-		check(t, h.SetCheckRun(h.Branch(h.DefaultBranch()), hub.Check{Name: "build", Workflow: "ci.yml", State: "failure", Log: "FAIL\n"}))
+		rig.Check(t, h.SetCheckRun(h.Branch(h.DefaultBranch()), hub.Check{Name: "build", Workflow: "ci.yml", State: "failure", Log: "FAIL\n"}))
 	}
 	fail()
 	w.handle(t, rig.Sweep())

@@ -64,13 +64,13 @@ func openFixture(t *testing.T, dir string) checkout {
 	c.git("config", "user.email", "maintainer@example.test")
 	c.git("fetch", "--quiet", "--update-head-ok", filepath.Join(dir, "refs.bundle"), "refs/*:refs/*")
 	c.git("reset", "--quiet", "--hard")
-	check(t, os.CopyFS(c.forgeDir(), os.DirFS(filepath.Join(dir, "forge"))))
+	rig.Check(t, os.CopyFS(c.forgeDir(), os.DirFS(filepath.Join(dir, "forge"))))
 	return c
 }
 
 func makeFixture(t *testing.T, dir string) {
 	local, err := rig.NewLocal(t.TempDir(), project())
-	check(t, err)
+	rig.Check(t, err)
 	c := newCheckout(t, local)
 	for role, acts := range repaired.script {
 		for _, act := range acts {
@@ -86,20 +86,20 @@ func makeFixture(t *testing.T, dir string) {
 
 	c.agent.Queue("implement", puppet.Act{Shell: "echo half >half.txt", Hold: true})
 	interrupted := c.command("new", "Interrupted")
-	check(t, interrupted.Start())
+	rig.Check(t, interrupted.Start())
 	<-c.agent.Held()
-	check(t, interrupted.Process.Signal(os.Interrupt))
+	rig.Check(t, interrupted.Process.Signal(os.Interrupt))
 	_ = interrupted.Wait()
 	c.git("cat-file", "-e", "refs/andon/issue/3:work.bundle")
 
 	c.leaves("review-approved", "new", "Reviewed")
 
-	check(t, os.RemoveAll(dir))
-	check(t, os.CopyFS(filepath.Join(dir, "forge"), os.DirFS(c.forgeDir())))
+	rig.Check(t, os.RemoveAll(dir))
+	rig.Check(t, os.CopyFS(filepath.Join(dir, "forge"), os.DirFS(c.forgeDir())))
 	c.git("bundle", "create", "--quiet", filepath.Join(dir, "refs.bundle"), "--branches", "--glob=refs/andon")
 
 	stored := c.git("log", "--all", "--patch", "--text")
-	check(t, filepath.WalkDir(filepath.Join(dir, "forge"), func(path string, entry fs.DirEntry, err error) error {
+	rig.Check(t, filepath.WalkDir(filepath.Join(dir, "forge"), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -23,7 +23,7 @@ func TestGitea(t *testing.T) {
 	server := gitea.Shared(t)
 	h := host{name: "gitea", lease: giteaLease, open: func(t *testing.T, files map[string]string) site {
 		g, err := rig.NewGitea(server, files)
-		check(t, err)
+		rig.Check(t, err)
 		g.Proxy()
 		return proxied{g}
 	}}

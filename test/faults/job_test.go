@@ -24,10 +24,10 @@ func (j *job) wake() { _ = j.process.Signal(syscall.SIGCONT) }
 // freeze returns once every thread has stopped, which the signal alone does not ensure.
 func (j *job) freeze(t *testing.T) {
 	t.Helper()
-	check(t, j.process.Signal(syscall.SIGSTOP))
+	rig.Check(t, j.process.Signal(syscall.SIGSTOP))
 	for {
 		if _, err := syscall.Wait4(j.process.Pid, nil, syscall.WUNTRACED, nil); !errors.Is(err, syscall.EINTR) {
-			check(t, err)
+			rig.Check(t, err)
 			return
 		}
 	}
@@ -36,7 +36,7 @@ func (j *job) freeze(t *testing.T) {
 func (j *job) wait(t *testing.T) rig.Run {
 	t.Helper()
 	<-j.ended
-	check(t, j.err)
+	rig.Check(t, j.err)
 	return j.run
 }
 

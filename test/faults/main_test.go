@@ -70,10 +70,3 @@ func countAs(t *testing.T, n int) {
 		}
 	})
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -40,7 +40,7 @@ type pullOutcome struct {
 func (w *walk) outcome(t *testing.T) outcome {
 	t.Helper()
 	issue, err := w.Issue(theIssue)
-	check(t, err)
+	rig.Check(t, err)
 	o := outcome{Open: issue.Open, Labels: sorted(issue.Labels), Branches: map[string][]string{}, Answered: map[string]int{}}
 	for _, comment := range issue.Comments {
 		if marker := item.FindMarker(comment); marker.Kind != "" {
@@ -65,7 +65,7 @@ func (w *walk) outcome(t *testing.T) outcome {
 	}
 
 	pulls, err := w.Pulls()
-	check(t, err)
+	rig.Check(t, err)
 	for _, p := range pulls {
 		pull := pullOutcome{Branch: p.Branch, State: p.State, Title: p.Title, Labels: sorted(p.Labels), Statuses: sorted(p.Statuses)}
 		for _, review := range p.Reviews {
@@ -92,7 +92,7 @@ func (w *walk) outcome(t *testing.T) outcome {
 func (w *walk) git(t *testing.T, args ...string) string {
 	t.Helper()
 	out, err := rig.Git(w.GitDir(), args...)
-	check(t, err)
+	rig.Check(t, err)
 	return out
 }
 
@@ -112,7 +112,7 @@ func (w *walk) ledger(t *testing.T, issue int) item.Ledger {
 	for _, place := range []string{"refs/andon/issue/%d:ledger.json", "refs/andon/archive:0/%d/ledger.json"} {
 		if content, err := rig.Git(w.GitDir(), "cat-file", "blob", fmt.Sprintf(place, issue)); err == nil {
 			ledger, err := item.ParseLedger([]byte(content))
-			check(t, err)
+			rig.Check(t, err)
 			return ledger
 		}
 	}
@@ -123,7 +123,7 @@ func (w *walk) ledger(t *testing.T, issue int) item.Ledger {
 func (w *walk) spent(t *testing.T, version string) (total float64) {
 	t.Helper()
 	var shared struct{ Spent map[string]float64 }
-	check(t, json.Unmarshal([]byte(w.git(t, "cat-file", "blob", version+":shared.json")), &shared))
+	rig.Check(t, json.Unmarshal([]byte(w.git(t, "cat-file", "blob", version+":shared.json")), &shared))
 	for _, day := range shared.Spent {
 		total += day
 	}

@@ -36,7 +36,7 @@ type host struct {
 var simulator = host{name: "simulator", lease: 15 * time.Minute, open: func(t *testing.T, files map[string]string) site {
 	tools.Package(t, "@octokit/openapi")
 	g, err := rig.NewGitHub(files)
-	check(t, err)
+	rig.Check(t, err)
 	// No case then crosses midnight, when the day's budget starts afresh.
 	now := g.Hub.Now()
 	g.Hub.Advance(now.Truncate(24 * time.Hour).Add(25 * time.Hour).Sub(now))

@@ -20,7 +20,7 @@ func tampered(t *testing.T, rewrite func(ledger string) string) *walk {
 	w.deliver(t, w.act(t, quick.legs[0])...)
 	const ref = "refs/andon/issue/1"
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "ledger.json"), []byte(rewrite(w.git(t, "show", ref+":ledger.json"))), 0o600))
+	rig.Check(t, os.WriteFile(filepath.Join(dir, "ledger.json"), []byte(rewrite(w.git(t, "show", ref+":ledger.json"))), 0o600))
 	w.git(t, "--work-tree", dir, "add", "--all")
 	w.git(t, "update-ref", ref, w.git(t, "commit-tree", "-m", "By hand", "-p", ref, w.git(t, "write-tree")))
 	return w
@@ -68,7 +68,7 @@ func TestADamagedLedgerWaitsForAPerson(t *testing.T) {
 			}
 
 			w.pass(time.Second)
-			check(t, w.As(rig.Maintainer).Comment(theIssue, "/andon resume"))
+			rig.Check(t, w.As(rig.Maintainer).Comment(theIssue, "/andon resume"))
 			w.deliver(t, w.Events()...)
 			w.shows(t, theIssue, "review-approved")
 			if got := w.outcome(t); len(got.Pulls) != 1 || len(got.Pulls[0].Reviews) != 1 || got.Bought["implement"] != 1 {

@@ -102,7 +102,7 @@ func (w *walk) act(t *testing.T, l leg) []rig.Event {
 	t.Helper()
 	// People take a while, and forges tell the time in whole seconds.
 	w.pass(time.Second)
-	check(t, l.act(w.site))
+	rig.Check(t, l.act(w.site))
 	return w.Events()
 }
 
@@ -118,8 +118,8 @@ func (w *walk) startLeasing(t *testing.T, event rig.Event, lease time.Duration) 
 	runner := w.runner
 	runner.Env = slices.Concat(runner.Env, []string{config})
 	prepared, err := runner.Job(event)
-	check(t, err)
-	check(t, prepared.Cmd.Start())
+	rig.Check(t, err)
+	rig.Check(t, prepared.Cmd.Start())
 	j := &job{process: prepared.Cmd.Process, ended: make(chan struct{})}
 	hung := time.AfterFunc(patience, j.kill)
 	go func() {
