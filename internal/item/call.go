@@ -64,8 +64,17 @@ type Call struct {
 	Lessons  *Lessons  `json:"lessons,omitempty"`
 	// Checklist is the plan's, as the call left it.
 	Checklist []Task `json:"checklist,omitempty"`
+	// Missteps are drawn from the transcript, which only one machine has.
+	Missteps []Misstep `json:"missteps,omitempty"`
 	// Change is what an author left, whether or not it finished.
 	Change *Change `json:"change,omitempty"`
+}
+
+// Misstep is a command that the implementer tried and the project lacks.
+type Misstep struct {
+	Command string `json:"command"`
+	// Said is the line of its output that shows this.
+	Said string `json:"said"`
 }
 
 // Spent is the call's cost. One that never reported counts in full.

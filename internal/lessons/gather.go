@@ -32,15 +32,8 @@ const (
 	maxText  = 1500
 )
 
-// Transcript is what an issue's implementer did in one call.
-type Transcript struct {
-	At   time.Time
-	Text string
-}
-
-// Gather is what there is to learn from. transcripts gives those of an issue
-// that this machine has kept.
-func Gather(ledgers []item.Ledger, transcripts func(issue int) []Transcript, cfg config.Review, now time.Time) item.Evidence {
+// Gather is what there is to learn from.
+func Gather(ledgers []item.Ledger, cfg config.Review, now time.Time) item.Evidence {
 	evidence, seen := item.Evidence{Known: known(ledgers), Now: now}, map[string]bool{}
 	for _, lessons := range answers(ledgers) {
 		for _, id := range lessons.Seen {
@@ -52,7 +45,7 @@ func Gather(ledgers []item.Ledger, transcripts func(issue int) []Transcript, cfg
 		if l.Foreign != nil || l.Chore != "" || !l.Started() || now.Sub(l.Journal[len(l.Journal)-1].At) > Window {
 			continue
 		}
-		for _, mistake := range slices.Concat(fromJournal(l), fromReviews(l, cfg), fromTranscripts(l.Issue, transcripts(l.Issue))) {
+		for _, mistake := range slices.Concat(fromJournal(l), fromReviews(l, cfg), fromMissteps(l)) {
 			if !seen[mistake.ID] && now.Sub(mistake.At) <= Window {
 				mistake.Issue, mistake.Text, seen[mistake.ID] = l.Issue, text.Cut(mistake.Text, maxText), true
 				evidence.Fresh = append(evidence.Fresh, mistake)
@@ -160,12 +153,33 @@ var wrongCommand = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^> Bash (.*)\n(?:  .*\n)*?  (.*(?i:: (?:command )?not found|no rule to make target|missing script|unknown (?:command|option|flag)|no module named).*)`)
 })
 
-func fromTranscripts(issue int, transcripts []Transcript) []item.Mistake {
+// These bound what one call adds to its ledger.
+const (
+	maxMissteps    = 5
+	maxMisstepText = 200
+)
+
+// Missteps are those in a transcript, each once.
+func Missteps(transcript string) []item.Misstep {
+	var found []item.Misstep
+	for _, match := range wrongCommand().FindAllStringSubmatch(transcript, -1) {
+		misstep := item.Misstep{Command: text.Line(match[1], maxMisstepText), Said: text.Line(match[2], maxMisstepText)}
+		if len(found) < maxMissteps && !slices.ContainsFunc(found, func(m item.Misstep) bool { return m.Said == misstep.Said }) {
+			found = append(found, misstep)
+		}
+	}
+	return found
+}
+
+func fromMissteps(l item.Ledger) []item.Mistake {
 	var found []item.Mistake
-	for _, transcript := range transcripts {
-		for _, match := range wrongCommand().FindAllStringSubmatch(transcript.Text, -1) {
-			sum := sha256.Sum256([]byte(match[2]))
-			found = append(found, mistake(fmt.Sprintf("%d.T%x", issue, sum[:3]), transcript.At, "the implementer tried a command that does not work here", "$ "+match[1], match[2]))
+	for _, entry := range l.Journal {
+		if entry.Call == nil {
+			continue
+		}
+		for _, misstep := range entry.Call.Missteps {
+			sum := sha256.Sum256([]byte(misstep.Said))
+			found = append(found, mistake(fmt.Sprintf("%d.T%x", l.Issue, sum[:3]), entry.At, "the implementer tried a command that does not work here", "$ "+misstep.Command, misstep.Said))
 		}
 	}
 	return found

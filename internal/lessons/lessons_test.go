@@ -79,14 +79,26 @@ func TestGatherLeavesOutWhatTeachesNothing(t *testing.T) {
 		failure(4, item.Check{Command: "download", Setup: true}), repair(4, 5),
 		failure(9, item.Check{Command: "the base's"}),
 	}
-	ledgers := []item.Ledger{{Issue: 1, Journal: journal}, {Issue: 2, Journal: journal, Foreign: &item.Foreign{}}, {Issue: 3, Journal: journal, Chore: item.ChoreRedBase}}
 	transcript := "> Bash go test ./...\n  FAIL: TestNew\n> Bash npm run lint\n  Exit code 1\n  npm error Missing script: \"lint\"\n> Read a.go\n"
+	tried := item.Entry{At: now, Call: &item.Call{Stage: config.StageImplement, Outcome: item.Failed, Missteps: Missteps(transcript)}}
+	journal = append(journal, tried, tried)
+	ledgers := []item.Ledger{{Issue: 1, Journal: journal}, {Issue: 2, Journal: journal, Foreign: &item.Foreign{}}, {Issue: 3, Journal: journal, Chore: item.ChoreRedBase}}
 	var got []string
-	for _, m := range Gather(ledgers, func(int) []Transcript { return []Transcript{{now, transcript}, {now, transcript}} }, config.Default().Review, now).Fresh {
+	for _, m := range Gather(ledgers, config.Default().Review, now).Fresh {
 		got = append(got, m.Text)
 	}
 	if diff := cmp.Diff([]string{"wanted", "Repair: Mended.\n$ repaired", "$ npm run lint\nnpm error Missing script: \"lint\""}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestMisstepsAreBounded(t *testing.T) {
+	var transcript strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&transcript, "> Bash %s\n  sh: tool%d: not found\n", strings.Repeat("x", 1000), i/2)
+	}
+	if got := Missteps(transcript.String()); len(got) != maxMissteps || got[1].Said != "sh: tool1: not found" || len([]rune(got[1].Command)) > maxMisstepText {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,21 +23,19 @@ import (
 // Evidence is what there is to learn from, given every ledger and the base at rules.
 func (r *Runner) Evidence(ctx context.Context, ledgers []item.Ledger, rules string, now time.Time) (item.Evidence, error) {
 	learnings, err := lessons.Read(r.Mirror.FS(ctx, rules))
-	return lessons.WithLearnings(lessons.Gather(ledgers, r.transcripts, r.Config.Review, now), learnings), err
+	return lessons.WithLearnings(lessons.Gather(ledgers, r.Config.Review, now), learnings), err
 }
 
-// transcripts is best effort, since most machines have kept none.
-func (r *Runner) transcripts(issue int) []lessons.Transcript {
-	dir := LogDir(r.Dir, issue)
-	names, _ := fs.Glob(os.DirFS(dir), "*_"+string(config.StageImplement)+".log")
-	var found []lessons.Transcript
-	for _, name := range names {
-		stamp, _, _ := strings.Cut(name, "_")
-		at, _ := time.Parse(LogTime, stamp)
-		content, _ := os.ReadFile(filepath.Join(dir, name))
-		found = append(found, lessons.Transcript{At: at, Text: string(content)})
+// missteps reads the transcript of the implementer that has just ended. A lesson
+// is not worth failing a call for, so trouble is passed over.
+func (r *Runner) missteps(issue int) []item.Misstep {
+	logs := os.DirFS(LogDir(r.Dir, issue))
+	names, _ := fs.Glob(logs, "*_"+string(config.StageImplement)+".log")
+	if len(names) == 0 {
+		return nil
 	}
-	return found
+	transcript, _ := fs.ReadFile(logs, slices.Max(names))
+	return lessons.Missteps(string(transcript))
 }
 
 // propose turns the learn stage's answer into a commit. The agent wrote no file.

@@ -74,6 +74,9 @@ func malformed(err error) error {
 
 // conclude gives a call its outcome.
 func (j *Job) conclude(ctx context.Context, call *item.Call, err error) {
+	if call.Stage == config.StageImplement && call.Change != nil {
+		call.Missteps = j.runner.missteps(j.work.Brief.Issue)
+	}
 	if err == nil {
 		call.Outcome = item.Answered
 		return

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,6 +14,8 @@ func TestACommandThatTheProjectLacksIsAMistake(t *testing.T) {
 		model.Bash("no-such-runner test"), model.Bash("echo hello >greeting.txt; grep goodbye greeting.txt"), authored,
 	)))
 	c.andon(0, "new", "Add a greeting")
+	// The runner that learns is seldom the one that did the work.
+	must(t, os.RemoveAll(filepath.Join(c.GitDir(), "andon", "logs")))
 	out := c.andon(0, "learn", "--dry-run")
 	shows(t, out, `^#1 the implementer tried a command that does not work here.*no-such-runner test`)
 	if strings.Contains(out, "goodbye") {
