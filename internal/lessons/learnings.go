@@ -112,9 +112,16 @@ func WithLearnings(e item.Evidence, learnings []Learning) item.Evidence {
 	return e
 }
 
+// Standing leaves out the rules of Andon's that a person has struck from the files that hold rules.
+func Standing(learnings []Learning, rules string) []Learning {
+	return slices.DeleteFunc(slices.Clone(learnings), func(l Learning) bool { return l.Ours && !strings.Contains(rules, l.rule()) })
+}
+
+func (l Learning) rule() string { return text.Line(text.Visible(cmp.Or(l.Rule, l.Summary)), maxRule) }
+
 // Rules are the promoted rules for some work, newest first. It concerns the
 // paths, and any file that its prose names. A rule for all files is left out if
-// the instructions have it already, and one of Andon's if a person has struck it from them.
+// the instructions have it already.
 func Rules(learnings []Learning, paths []string, prose, instructions string) []string {
 	for word := range strings.FieldsFuncSeq(prose, func(r rune) bool { return strings.ContainsRune(" \t\n`'\"(),:;[]", r) }) {
 		if word = strings.TrimRight(word, "."); strings.ContainsAny(word, "./") {
@@ -123,9 +130,9 @@ func Rules(learnings []Learning, paths []string, prose, instructions string) []s
 	}
 	var particular, general []string
 	for _, l := range slices.Backward(learnings) {
-		rule := text.Line(text.Visible(cmp.Or(l.Rule, l.Summary)), maxRule)
+		rule := l.rule()
 		switch {
-		case !l.promoted(), rule == "", l.Ours && !strings.Contains(instructions, rule):
+		case !l.promoted(), rule == "":
 		case len(l.Files) == 0 && !strings.Contains(instructions, rule):
 			general = append(general, rule)
 		case slices.ContainsFunc(l.Files, func(pattern string) bool {

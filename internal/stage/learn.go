@@ -84,6 +84,12 @@ func (r *Runner) rulesFor(ctx context.Context, files fs.FS, work flow.Work, b br
 	if err != nil || len(learnings) == 0 {
 		return nil, err
 	}
+	// The rules' file need not be among the instructions, or may be cut short there.
+	rules, err := fs.ReadFile(files, item.RulesFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	learnings = lessons.Standing(learnings, editable(rules)+b.system)
 	paths, err := r.paths(ctx, work.Base, cmp.Or(work.Head, work.Checkout))
 	prose := []string{b.Conversation.Title, b.Conversation.Body}
 	for _, document := range b.Agreed {
