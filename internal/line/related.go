@@ -3,6 +3,9 @@ package line
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"path"
+	"strings"
 
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
@@ -30,10 +33,16 @@ func (s *session) similar(ctx context.Context) []forge.Match {
 	return flow.Admit(snapshot, found, s.config())
 }
 
+// closedNumber is the issue of this repository's that someone else's pull request closes, or 0.
+func (s *session) closedNumber() int {
+	pull := s.seen.snapshot.Issue
+	return text.ClosedIn(pull.Body, path.Dir(path.Dir(pull.URL)))
+}
+
 // closedIssue is what someone else's pull request is meant to do, if a trusted
 // person wrote it. A review can do without.
 func (s *session) closedIssue(ctx context.Context) []flow.Remark {
-	number := text.Closed(s.seen.snapshot.Issue.Body)
+	number := s.closedNumber()
 	if number == 0 {
 		return nil
 	}
@@ -46,4 +55,24 @@ func (s *session) closedIssue(ctx context.Context) []flow.Remark {
 		return nil
 	}
 	return []flow.Remark{{Author: issue.Author.Login, Text: fmt.Sprintf("This is meant to close issue #%d, %s\n\n%s", number, issue.Title, issue.Body)}}
+}
+
+// closedDocuments are the spec and plan that were merged for the issue which
+// someone else's pull request closes.
+func (s *session) closedDocuments(ctx context.Context) []string {
+	number := s.closedNumber()
+	if number == 0 {
+		return nil
+	}
+	base, folders := s.line.Mirror.FS(ctx, s.seen.snapshot.BaseCommit), s.config().Documents
+	var found []string
+	for _, folder := range []string{folders.Specs, folders.Plans} {
+		entries, _ := fs.ReadDir(base, path.Clean(folder))
+		for _, entry := range entries {
+			if name := entry.Name(); !entry.IsDir() && strings.HasPrefix(name, fmt.Sprint(number, "-")) && path.Ext(name) == ".md" {
+				found = append(found, path.Join(folder, name))
+			}
+		}
+	}
+	return found
 }

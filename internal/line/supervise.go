@@ -57,6 +57,7 @@ func (s *session) work(ctx context.Context, d flow.Decision, step flow.Work) err
 	}
 	if s.seen.snapshot.Issue.IsPull {
 		step.Brief.Conversation.Remarks = append(step.Brief.Conversation.Remarks, s.closedIssue(ctx)...)
+		step.Brief.Documents = s.closedDocuments(ctx)
 	}
 	if step.Stage == config.StageLearn {
 		var err error

@@ -103,6 +103,10 @@ func (s Status) markdown(doing string) string {
 	if s.State == flow.ReviewStuck {
 		p.add(list(s.findingLines(), findingLine.brief))
 	}
+	// Andon's own pull request has them in its body.
+	if s.Ledger.Foreign != nil {
+		p.add(criteriaTable(s.Criteria))
+	}
 	if len(s.Checklist) > 0 {
 		p.add("**Plan**", list(s.Checklist, func(t item.Task) string { return map[bool]string{true: "[x] ", false: "[ ] "}[t.Done] + inline(t.Text) }))
 	}
