@@ -19,7 +19,7 @@ const lensFolder = ".andon/lenses"
 
 // lens is one reviewer's question: a Markdown file with optional front matter.
 type lens struct {
-	// Paths limit it to changes that touch a matching file.
+	// Paths limit it to changes that touch a matching file. One that starts with ! takes files out.
 	Paths []string `yaml:"paths"`
 	// Asked is the model and effort that its file names.
 	Asked config.Lens `yaml:",inline"`
@@ -120,7 +120,15 @@ func parseLens(name, source string) (lens, error) {
 }
 
 func (l lens) applies(paths []string) bool {
-	return len(l.Paths) == 0 || slices.ContainsFunc(l.Paths, func(pattern string) bool {
-		return slices.ContainsFunc(paths, func(name string) bool { return config.Matches(pattern, name) })
-	})
+	return len(l.Paths) == 0 || slices.ContainsFunc(paths, l.covers)
+}
+
+// covers goes by the last pattern that matches. A list that begins by taking files out starts from all.
+func (l lens) covers(name string) bool {
+	for _, pattern := range slices.Backward(l.Paths) {
+		if pattern, out := strings.CutPrefix(pattern, "!"); config.Matches(pattern, name) {
+			return !out
+		}
+	}
+	return strings.HasPrefix(l.Paths[0], "!")
 }
