@@ -8,6 +8,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/review"
+	"github.com/andon/andon/internal/text"
 )
 
 func (d *decider) round() review.Round {
@@ -40,11 +41,25 @@ func (d *decider) review(w *item.Work, checked bool) Decision {
 	}
 	// The review comes first, so that a pull request is never ready without it.
 	steps = slices.Concat(d.postReview(w, round), d.resolveThreads(w, round), steps)
+	if round.Passed() && d.unasked() {
+		why := "A bot opened this pull request, and it closes no issue. Add `Closes` and the issue's number to its text."
+		return waiting(NeedsHuman, why, item.Resume, "let it pass without one").
+			after(slices.Concat(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckFailed, Description: "It closes no issue"}))...)
+	}
 	if round.Passed() {
 		return d.atGate(item.Implementation, slices.Concat(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckPassed, Description: "No blocking findings"})))
 	}
 	blockers := Count(len(round.Blockers()), "blocking finding")
 	return d.fix(w, round, blockers).after(slices.Concat(steps, d.status(forge.Check{Name: ReviewStatus, State: forge.CheckFailed, Description: blockers}))...)
+}
+
+// unasked reports a bot's pull request that no issue and no maintainer stands behind.
+// GitHub links no issue to one for another base, so the words alone will do.
+func (d *decider) unasked() bool {
+	return d.unlinked() && text.Closed(d.s.Issue.Body) == 0 && !d.trusted(d.s.Issue.Author) && !slices.ContainsFunc(d.l.Journal, func(e item.Entry) bool {
+		s := e.Signal
+		return s != nil && s.ID != openedID && s.Ignored == "" && slices.Contains([]item.Verb{item.Start, item.Resume, item.Revise}, s.Verb)
+	})
 }
 
 func (d *decider) scope(w *item.Work, round review.Round) Scope {

@@ -50,6 +50,8 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 	verdict := "nothing blocks"
 	if blockers := len(round.Blockers()); blockers > 0 {
 		verdict = flow.Count(blockers, "blocking finding")
+	} else if step.Unlinked {
+		verdict = "no blocking findings"
 	}
 	var p page
 	p.add(fmt.Sprintf("### Review, round %d: %s", round.Number, verdict))
