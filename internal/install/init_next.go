@@ -8,6 +8,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/andon/andon/internal/app"
+	"github.com/andon/andon/internal/config"
 )
 
 // flag is what other commands need in order to find this forge.
@@ -49,6 +50,14 @@ func (s *Setup) Next() []string {
 	next = append(next, s.secretSteps()...)
 	if fresh && !s.gitea && !s.chosen.hasIdentity() {
 		next = append(next, `Turn on "Allow GitHub Actions to create and approve pull requests"`+s.at("settings/actions", "Settings > Actions > General"))
+	}
+	// Andon makes its labels for its first issue, and here only this one starts that.
+	if trigger := s.config.Trigger; fresh && trigger.OnOpen == config.Ignore {
+		step := "Make the label " + trigger.Label + ", if there is none,"
+		if !s.gitea {
+			step = "Make the label that starts an issue, if there is none: gh label create " + shellquote.Join(trigger.Label) + ", or"
+		}
+		next = append(next, step+s.at("labels", "Issues > Labels"))
 	}
 	for _, old := range s.oldWorkflows() {
 		next = append(next, "Switch off "+old.system+", or both will work on the same issues: "+old.removal)

@@ -41,6 +41,17 @@ func TestInitFitsARepository(t *testing.T) {
 	shows(t, r.untouched(0), `^unchanged +\.github`, "!Next:")
 }
 
+// Andon makes its labels for its first issue, which nobody can start without one of them.
+func TestALabelThatMustComeFirstIsAStep(t *testing.T) {
+	t.Parallel()
+	for settings, says := range map[string]string{
+		"": "!label",
+		"trigger: {on_open: ignore, label: go ahead}": `gh label create 'go ahead', or at https://github\.com/acme/widgets/labels$`,
+	} {
+		shows(t, newRepo(t, files{config.Path: settings}).init(0, action), says)
+	}
+}
+
 func TestTheSuggestedGitAddTakesIgnoredFiles(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{action, "--local"} {
