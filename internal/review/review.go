@@ -149,7 +149,7 @@ func (r *Round) hear(lens string, calls []item.Call, cfg config.Review) {
 // add keeps the gravest, then the surest, of findings that say the same.
 func (r *Round) add(found item.Finding, lens string) {
 	for i, known := range r.Findings {
-		if known.Path != found.Path || known.Line != found.Line || !alike(known.Title, found.Title) || found.Line == 0 && slices.Contains(known.Lenses, lens) {
+		if !samePlace(known.Finding, found) || !alike(known.Title, found.Title) || found.Line == 0 && slices.Contains(known.Lenses, lens) {
 			continue
 		}
 		if cmp.Or(cmp.Compare(rank(found.Severity), rank(known.Severity)), cmp.Compare(known.Confidence, found.Confidence)) < 0 {
@@ -164,7 +164,7 @@ func (r *Round) add(found item.Finding, lens string) {
 	sum := sha256.Sum256(fmt.Append(nil, found.Path, text.Words(found.Title)))
 	stem := fmt.Sprintf("F%x", sum[:3])
 	id := stem
-	elsewhere := func(open Finding) bool { return open.ID == id && open.Line != found.Line }
+	elsewhere := func(open Finding) bool { return open.ID == id && !samePlace(open.Finding, found) }
 	for n := 2; r.Has(id) || slices.ContainsFunc(r.Open, elsewhere); n++ {
 		id = fmt.Sprintf("%s-%d", stem, n)
 	}
@@ -205,11 +205,19 @@ func rank(severity item.Severity) int {
 	return slices.Index([]item.Severity{item.Critical, item.Major, item.Minor}, severity)
 }
 
+// samePlace tells a deleted line from the new one that has its number.
+func samePlace(a, b item.Finding) bool {
+	return a.Path == b.Path && a.Line == b.Line && (a.Deleted == b.Deleted || a.Line == 0)
+}
+
 // alike reports whether most words of the shorter title are in the longer.
 func alike(a, b string) bool {
 	short, long := text.Words(a), text.Words(b)
 	if len(short) > len(long) {
 		short, long = long, short
+	}
+	if len(short) == 0 {
+		return len(long) == 0
 	}
 	shared := 0
 	for _, word := range short {
