@@ -17,7 +17,7 @@ import (
 const maxSubject = 100
 
 var conventionalType = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^()]+\))?!?: \S`)
+	return regexp.MustCompile(`(?i)^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^()]+\))?!?: +`)
 })
 
 // conventional makes the title a Conventional Commit subject that is safe to commit.
@@ -25,8 +25,12 @@ func (j *Job) conventional(a item.Authored) *item.Authored {
 	brief := j.work.Brief
 	a.Title = text.Line(text.Plain(cmp.Or(a.Title, j.runner.Scanner.Redact(brief.Conversation.Title))), maxSubject)
 	if match := conventionalType().FindStringSubmatch(a.Title); match != nil {
-		a.Title = strings.ToLower(match[1]) + a.Title[len(match[1]):]
-		return &a
+		if brief.Document == "" || strings.EqualFold(match[1], "docs") {
+			a.Title = strings.ToLower(match[1]) + a.Title[len(match[1]):]
+			return &a
+		}
+		// Release tools would take a merged spec for the feature itself.
+		a.Title = a.Title[len(match[0]):]
 	}
 	kind := "feat"
 	switch {
