@@ -66,7 +66,19 @@ func (d *decider) suppliedFile(phase item.Phase) string {
 	return ""
 }
 
-// takeSupplied begins a phase from the issue's own text, with no agent.
+// mislaid holds back work that would begin without a document that was agreed.
+func (d *decider) mislaid() (Decision, bool) {
+	for _, phase := range d.s.Mislaid {
+		if d.h.Work(phase).Merged != 0 && d.allowances(item.CapMislaid) == 1 {
+			why := fmt.Sprintf("The %s was merged, but the base branch does not have this file, so no agent would be given it. Put it back if it still holds.", phase)
+			return waiting(NeedsHuman, why, item.Resume, "go on, with it or without").withOutput(d.l.Document(phase)).lifting(item.Lift{Cap: item.CapMislaid}), true
+		}
+	}
+	return Decision{}, false
+}
+
+// takeSupplied begins a phase from the issue's own text, with no agent, or
+// says which document it lacks.
 func (d *decider) takeSupplied(phase item.Phase) (Decision, bool) {
 	switch supplied := d.supplied[phase]; {
 	case supplied.path != "" && supplied.markdown != "":
@@ -78,5 +90,5 @@ func (d *decider) takeSupplied(phase item.Phase) (Decision, bool) {
 		step := Supply{Phase: phase, Path: d.l.Document(phase), Markdown: supplied.markdown, Base: d.s.BaseCommit}
 		return working(writing(phase), fmt.Sprintf("Taking the %s from the issue.", phase), step), true
 	}
-	return Decision{}, false
+	return d.mislaid()
 }

@@ -12,6 +12,9 @@ const (
 	Shipped = "shipped"
 )
 
+// CapMislaid holds back a phase while the base lacks a document that it should follow.
+const CapMislaid Cap = "mislaid"
+
 // Stamp is a document with status set in its front matter.
 func Stamp(document, status string) string {
 	matter, body := text.FrontMatter(document)

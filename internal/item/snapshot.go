@@ -29,6 +29,8 @@ type Snapshot struct {
 	Reviewer string
 	// Files are those that the issue names as its documents, and the base has.
 	Files []string
+	// Mislaid are the phases whose pull request is merged, and whose document the base lacks.
+	Mislaid []Phase
 
 	// SpentToday is by all issues of the repository.
 	SpentToday float64

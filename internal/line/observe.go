@@ -162,13 +162,25 @@ func (l *Line) read(ctx context.Context, view *store.View, answer reading) (*sur
 		if err := errors.Join(l.readCopilot(ctx, &seen[i]), l.readBase(ctx, view, &seen[i])); err != nil {
 			return nil, err
 		}
-		for _, path := range flow.SuppliedPaths(issue.Body) {
-			if info, err := fs.Stat(l.Mirror.FS(ctx, s.BaseCommit), path); err == nil && !info.IsDir() {
-				s.Files = append(s.Files, path)
+		findDocuments(l.Mirror.FS(ctx, s.BaseCommit), s, seen[i].stored.Ledger)
+	}
+	return &survey{view: view, runner: runner, repo: repo, seen: seen}, l.findConflicts(ctx, seen)
+}
+
+// findDocuments looks on the base for those that the issue names, and those that were merged.
+func findDocuments(base fs.FS, s *item.Snapshot, ledger item.Ledger) {
+	for _, path := range flow.SuppliedPaths(s.Issue.Body) {
+		if info, err := fs.Stat(base, path); err == nil && !info.IsDir() {
+			s.Files = append(s.Files, path)
+		}
+	}
+	for _, phase := range item.Phases() {
+		if pull := s.Pull(ledger.Branch(phase), item.Past{}); phase.IsDocument() && pull != nil && pull.State == forge.PullMerged {
+			if _, err := fs.Stat(base, ledger.Document(phase)); errors.Is(err, fs.ErrNotExist) {
+				s.Mislaid = append(s.Mislaid, phase)
 			}
 		}
 	}
-	return &survey{view: view, runner: runner, repo: repo, seen: seen}, l.findConflicts(ctx, seen)
 }
 
 func (l *Line) assemble(view *store.View, repo forge.Repository, issue forge.Issue, runner *stage.Runner) (observation, error) {
