@@ -74,6 +74,9 @@ outputs:
   cost_usd:
     description: What this run spent on models, in US dollars.
     value: ${{ steps.andon.outputs.cost_usd }}
+  duration_seconds:
+    description: How long Andon ran, in whole seconds.
+    value: ${{ steps.andon.outputs.duration_seconds }}
   logs:
     description: A folder with the run's redacted logs and transcripts, or empty if nothing ran.
     value: ${{ steps.andon.outputs.logs }}

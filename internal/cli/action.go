@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +26,9 @@ func (p *program) actionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "action", Short: "Handle one workflow run (the GitHub Action's entry)", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			began := time.Now()
 			results, err := p.handleEvent(cmd.Context())
-			if reporting := p.reportToRunner(results, err); err != nil || reporting != nil {
+			if reporting := p.reportToRunner(results, err, time.Since(began)); err != nil || reporting != nil {
 				return errors.Join(err, reporting)
 			}
 			// A run that only looked at a failed issue has not failed.
@@ -133,7 +135,7 @@ func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]
 
 // reportToRunner writes the step's outputs and summary. Every output is a
 // number, word or path of Andon's own, so none can break out of its line.
-func (p *program) reportToRunner(results []line.Result, failure error) error {
+func (p *program) reportToRunner(results []line.Result, failure error, took time.Duration) error {
 	var last line.Result
 	var summary, due []string
 	var cost float64
@@ -159,8 +161,8 @@ func (p *program) reportToRunner(results []line.Result, failure error) error {
 	if failure != nil {
 		summary = append(summary, "## Andon failed", text.Block(failure.Error()))
 	}
-	outputs := fmt.Sprintf("stage=%s\ndue=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\nlogs=%s\n",
-		cmp.Or(last.Stage, runnerStage(last.Left), "none"), strings.Join(due, ","), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost, p.logFolder())
+	outputs := fmt.Sprintf("stage=%s\ndue=%s\nexecuted=%t\nresult=%s\nstate=%s\nissue=%s\npr_number=%s\ncost_usd=%.4f\nduration_seconds=%.0f\nlogs=%s\n",
+		cmp.Or(last.Stage, runnerStage(last.Left), "none"), strings.Join(due, ","), last.Executed, outcome, last.State, numberOrBlank(last.Issue), numberOrBlank(last.PR), cost, took.Seconds(), p.logFolder())
 	page := cmp.Or(strings.Join(summary, "\n\n"), "Andon had nothing to do.") + "\n"
 	if p.app != nil {
 		page = p.app.Scanner.Redact(page)
