@@ -3,6 +3,9 @@ package config
 import (
 	"fmt"
 	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestAStageInheritsOnlyWhatFitsIt(t *testing.T) {
@@ -18,6 +21,22 @@ func TestAStageInheritsOnlyWhatFitsIt(t *testing.T) {
 		a := c.AgentFor(StageReview)
 		if got := fmt.Sprintln(a.Engine, a.Provider, a.Model, a.Effort, a.Tools); err != nil || got != want+"\n" {
 			t.Errorf("%s gave %s%v", yaml, got, err)
+		}
+	}
+}
+
+func TestEachStageHasItsOwnLimits(t *testing.T) {
+	want := Agent{Engine: EngineClaude, Model: "haiku", Effort: "max", MaxTurns: 7, Timeout: 90 * time.Second, BudgetUSD: 0.25, Tools: []string{"Grep"}}
+	for _, set := range AgentStages() {
+		c := parse(t, fmt.Sprintf("stages: {%s: {model: haiku, effort: max, max_turns: 7, timeout: 90s, budget_usd: 0.25, tools: [Grep]}}", set))
+		for _, stage := range AgentStages() {
+			own := Default().AgentFor(stage)
+			if stage == set {
+				own = want
+			}
+			if diff := cmp.Diff(own, c.AgentFor(stage)); diff != "" {
+				t.Errorf("with stages.%s set, %s: %s", set, stage, diff)
+			}
 		}
 	}
 }

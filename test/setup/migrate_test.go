@@ -78,6 +78,20 @@ func TestKilnsGatesNeverLoosen(t *testing.T) {
 	}
 }
 
+func TestKilnsStagesThatAreTurnedOff(t *testing.T) {
+	t.Parallel()
+	for kiln, want := range map[string]string{
+		"human_review: {spec: optional}":                     "gates: {spec: auto}",
+		"agents: {spec: {enabled: false}}":                   "routes: {quick: [], medium: [], large: []}",
+		"agents: {fix: {max_iterations: 5, enabled: false}}": "review: {max_rounds: 0}",
+	} {
+		r := newRepo(t, files{".kiln/config.yml": kiln})
+		r.init(0, "--local")
+		usual := "{labels: {prefix: kiln}, documents: {specs: specs}, protected: [.github/]}"
+		equal(t, kiln, r.config(), parse(t, projectFile(t, "examples/config/kiln.yml"), usual, want))
+	}
+}
+
 func TestAnExistingConfigurationIsNotTranslatedOver(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, files{".kiln/config.yml": "", config.Path: "labels: {prefix: kiln}\n"})

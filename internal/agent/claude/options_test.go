@@ -1,8 +1,12 @@
 package claude
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/proxy"
 )
 
@@ -23,6 +27,24 @@ func TestAliasesOnACloud(t *testing.T) {
 		}
 		if got := modelOn(provider, tt.model); got != tt.want {
 			t.Errorf("%s on %s is %s, want %s", tt.model, tt.provider, got, tt.want)
+		}
+	}
+}
+
+func TestOnlyListedToolsAreOffered(t *testing.T) {
+	for _, tt := range []struct {
+		listed string
+		edit   bool
+		want   string
+	}{
+		{"", true, "Read,Grep,Glob,Edit,Write,Bash"},
+		{"Read Edit NotebookEdit", true, "Read,Edit,NotebookEdit"},
+		{"Read Edit Bash", false, "Read"},
+		{"Bash", false, ""},
+	} {
+		args := arguments(agent.Task{Edit: tt.edit, Settings: config.Agent{Tools: strings.Fields(tt.listed)}}, "system.md", false)
+		if !slices.Contains(args, "--tools="+tt.want) {
+			t.Errorf("%q gave %q, want %s", tt.listed, args, tt.want)
 		}
 	}
 }
