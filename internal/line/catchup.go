@@ -26,9 +26,12 @@ func headRef(pull forge.Pull) string {
 	return store.BranchRef(pull.Branch)
 }
 
-// catchUp fetches again if a base branch is missing from the view, or a pull
-// request has changed since it was taken.
+// catchUp completes a first look. It links the issues, and fetches again if a base
+// branch is missing from the view, or a pull request has changed since it was taken.
 func (l *Line) catchUp(ctx context.Context, view *store.View, repo forge.Repository, issues []forge.Issue, cfg config.Config) (*store.View, error) {
+	if err := l.link(ctx, view, repo, issues, cfg); err != nil {
+		return nil, err
+	}
 	scope, behind := view.Scope, false
 	needRef := func(ref string) {
 		if !slices.Contains(scope.Refs, ref) {

@@ -2,6 +2,8 @@ package text
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +52,15 @@ func Closed(s string) int {
 		}
 	}
 	return number
+}
+
+// Closes reports whether a text says that it closes an issue of a repository, given as OWNER/NAME.
+func Closes(s, repository string, issue int) bool {
+	name := regexp.QuoteMeta(repository)
+	reference := regexp.MustCompile(fmt.Sprintf(`(?i)^(?:#|gh-|%s#|\S*/%s/issues/)%d\b`, name, name, issue))
+	return slices.ContainsFunc(closings(s), func(c closing) bool {
+		return !strings.HasPrefix(strings.ToLower(s[c.keyword:]), "reopen") && reference.MatchString(s[c.reference:])
+	})
 }
 
 // withoutMarkup is s less its emphasis, escapes and link syntax, and where in

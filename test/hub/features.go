@@ -16,7 +16,7 @@ type resolver func(v *view, of *object, a *args) any
 
 func allFeatures() feature {
 	all := feature{routes: restRoutes, fields: map[string]resolver{}}
-	for _, f := range []feature{appsFeature(), manifestsFeature(), adminFeature(), projectsFeature(), pollingFeature(), cliFeature(), copilotFeature()} {
+	for _, f := range []feature{appsFeature(), manifestsFeature(), adminFeature(), projectsFeature(), pollingFeature(), cliFeature(), copilotFeature(), mentionsFeature()} {
 		all.routes = slices.Concat(all.routes, f.routes)
 		maps.Copy(all.fields, f.fields)
 	}

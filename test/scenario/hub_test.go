@@ -117,9 +117,11 @@ func (s *stage) hub(ts *testscript.TestScript, args []string) error {
 func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) error {
 	latest := func() *hub.Issue { return h.Issue(s.latestPull(ts).Number) }
 	switch args[0] {
-	// open-pull LOGIN BRANCH TITLE BODY [draft] opens one from a branch that exists.
+	// open-pull LOGIN BRANCH TITLE BODY [draft] [base=BRANCH] opens one from a branch that exists.
 	case "open-pull":
-		_, err := h.As(args[1]).OpenPull(hub.NewPull{Branch: args[2], Title: args[3], Body: multiline(args[4]), Draft: slices.Contains(args[5:], "draft")})
+		pull := hub.NewPull{Branch: args[2], Title: args[3], Body: multiline(args[4]), Draft: slices.Contains(args[5:], "draft")}
+		_, pull.Base, _ = strings.Cut(strings.Join(args[5:], " "), "base=")
+		_, err := h.As(args[1]).OpenPull(pull)
 		return err
 	// fork-pull LOGIN BRANCH FILE CONTENT BODY opens one from a fork.
 	case "fork-pull":
