@@ -77,6 +77,8 @@ type Options struct {
 	// Shared means that other repositories are served from the same environment,
 	// so a repository's configuration is not the operator's.
 	Shared bool
+	// RateLimits, if set, are shared with the other repositories that are opened with them.
+	RateLimits *RateLimits
 	// Engine, if set, stands in for every engine.
 	Engine agent.Engine
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/andon/andon/internal/secret"
 )
 
+// RateLimits are those that repositories served together have in common.
+type RateLimits = github.Limits
+
 // githubSite is a repository on GitHub, and which credentials may go there.
 type githubSite struct {
 	options github.Options
@@ -67,7 +70,7 @@ func githubRunnerTarget(o Options) (target, error) {
 
 // open acts with the first of a ready-made token, an App and the usual token.
 func (s githubSite) open(o Options, usualToken func() (string, error)) (t target, err error) {
-	s.minted = secret.New(nil)
+	s.minted, s.options.Limits = secret.New(nil), o.RateLimits
 	var f *github.Forge
 	ready := s.environ.Get("ANDON_TOKEN")
 	if ready != "" && !s.named {
@@ -107,7 +110,7 @@ func (s githubSite) withholds(string) string {
 }
 
 func (s githubSite) withToken(token string) (*github.Forge, error) {
-	s.options.Token = token
+	s.options.Token, s.options.Account = token, token
 	return s.connect()
 }
 
@@ -121,6 +124,8 @@ func (s githubSite) withApp(v appVariables) (*github.Forge, error) {
 		return nil, err
 	}
 	s.options.Credential = app.Credential(s.options.Owner, s.options.Repo)
+	// An App is limited by installation, and has one for each owner.
+	s.options.Account = v.get(s.environ, clientID) + "/" + strings.ToLower(s.options.Owner)
 	return s.connect()
 }
 

@@ -71,7 +71,7 @@ func (p *program) serve(ctx context.Context, listen string, addresses []string, 
 	if base.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
-	base.Environ, base.Shared = p.environ, true
+	base.Environ, base.Shared, base.RateLimits = p.environ, true, &app.RateLimits{}
 	if !p.dryRun {
 		server.RemoveUnserved(app.CachedDirs(p.environ))
 	}

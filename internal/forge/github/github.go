@@ -25,6 +25,9 @@ type Options struct {
 	Token                         string
 	// Credential, if set, takes the place of Token.
 	Credential forge.Credential
+	// Limits, if set, has the repositories of one Account wait out a rate limit together.
+	Limits  *Limits
+	Account string
 
 	// MaxWait is how long one call may wait for rate limits before it gives a
 	// *forge.LimitedError instead. The default, 75 s, covers GitHub's usual minute.
@@ -37,7 +40,7 @@ type Options struct {
 type Forge struct {
 	opts   Options
 	client *rest.Client
-	limit  limit
+	limit  *limit
 	// writing is held during a write, as GitHub asks that they be sent one at a time.
 	writing chan struct{}
 	known   known
@@ -81,9 +84,9 @@ func connect(opts Options) (_ *Forge, err error) {
 	}
 	opts.MaxWait = cmp.Or(opts.MaxWait, 75*time.Second)
 	opts.Backoff = cmp.Or(opts.Backoff, 250*time.Millisecond)
-	f := &Forge{opts: opts, writing: make(chan struct{}, 1)}
+	f := &Forge{opts: opts, limit: opts.Limits.of(opts.APIURL, opts.Account), writing: make(chan struct{}, 1)}
 	f.client, err = rest.NewClient(
-		rest.WithHTTPClient(&http.Client{Transport: authorizer{origins[1], opts.Credential, &f.limit}, Timeout: requestTimeout, CheckRedirect: checkRedirect}),
+		rest.WithHTTPClient(&http.Client{Transport: authorizer{origins[1], opts.Credential, f.limit}, Timeout: requestTimeout, CheckRedirect: checkRedirect}),
 		rest.WithURLs(&opts.APIURL, &opts.APIURL),
 		rest.WithUserAgent("andon"),
 		rest.WithDisableRateLimitCheck(), // limit covers GraphQL too, and uses GitHub's clock

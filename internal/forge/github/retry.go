@@ -113,6 +113,29 @@ func transient(err error) bool {
 	return !refused && !limited && !errors.Is(err, forge.ErrNotFound)
 }
 
+// Limits has the rate limit of each account. GitHub counts requests by account,
+// and may ban one that goes on while it is limited.
+type Limits struct {
+	mu     sync.Mutex
+	shared map[[2]string]*limit
+}
+
+func (l *Limits) of(server, account string) *limit {
+	if l == nil || account == "" {
+		return &limit{}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.shared == nil {
+		l.shared = map[[2]string]*limit{}
+	}
+	key := [2]string{server, account}
+	if l.shared[key] == nil {
+		l.shared[key] = &limit{}
+	}
+	return l.shared[key]
+}
+
 // limit is the rate limit that every call shares, and GitHub's clock, on which
 // it is stated.
 type limit struct {
