@@ -29,7 +29,7 @@ func TestOnlyCheckoutAndCacheKeepWrites(t *testing.T) {
 	w.prints(`echo 1 > here && echo 2 > ../cache/there && echo 3 > ~/private && echo 4 > /tmp/private
 		{ echo after > `+shared+`; touch `+w.root+`/shared/new ../beside; } 2>/dev/null
 		for p in / /usr /usr/bin /etc /etc/passwd `+initPath+` /proc/sys/kernel/core_pattern; do test -w $p && echo $p; done
-		grep CapEff /proc/self/status`, "CapEff:\t0000000000000000")
+		grep -e CapEff -e NoNewPrivs /proc/self/status`, "CapEff:\t0000000000000000\nNoNewPrivs:\t1")
 
 	w.prints("cat here ../cache/there "+shared+" ~/private /tmp/private 2>/dev/null", "1\n2\nbefore")
 	if exists(w.root+"/work/beside") || exists(w.root+"/shared/new") || exists(w.home+"/private") {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -161,6 +162,15 @@ func (s *stage) hubPulls(ts *testscript.TestScript, h *hub.Hub, args []string) e
 			return h.RejectQueued(latest().Number)
 		}
 		return fmt.Errorf("a queue cannot %q", args[1])
+	// refuse-lines refuses the next review, as GitHub does if its own diff lacks a comment's line.
+	case "refuse-lines":
+		var refused atomic.Bool
+		h.SetHook(func(call hub.Call) *hub.Fault {
+			if call.Done || !strings.HasSuffix(call.Name, "/reviews") || refused.Swap(true) {
+				return nil
+			}
+			return &hub.Fault{Status: http.StatusUnprocessableEntity, Body: `{"message": "Line could not be resolved"}`}
+		})
 	// threads prints "open PATH:LINE" or "resolved PATH:LINE" for each, and then "AUTHOR: BODY" for its comments.
 	case "threads":
 		printThreads(ts, latest().Pull.Threads)

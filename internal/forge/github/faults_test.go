@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -196,6 +197,31 @@ func TestALongRateLimitStopsEveryCall(t *testing.T) {
 		}
 		r.requests("two calls", 1)
 	}
+}
+
+func TestWritesGoOneAtATime(t *testing.T) {
+	r := start(t)
+	head := r.work()
+	var underWay atomic.Int32
+	r.hub.SetHook(func(call hub.Call) *hub.Fault {
+		switch {
+		case call.Write && call.Done:
+			underWay.Add(-1)
+		case call.Write:
+			if underWay.Add(1) > 1 {
+				t.Error("two writes were under way at once")
+			}
+			// A read need not wait, and gives the other writes time to arrive.
+			must(r.forge.Search(t.Context(), []string{"wanted"}))
+		}
+		return nil
+	})
+	var writers sync.WaitGroup
+	for i := range 4 {
+		writers.Go(func() { check(r.forge.SetStatus(t.Context(), head, forge.Check{Name: strconv.Itoa(i)})) })
+	}
+	writers.Wait()
+	equal(t, "statuses", len(r.hub.Checks(head)), 4)
 }
 
 func TestRedirectsStayOnTheHostAndKeepTheMethod(t *testing.T) {
