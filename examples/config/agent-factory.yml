@@ -2,4 +2,4 @@
 # goes through a plan unless it is small.
 trigger: {on_open: triage, strangers: triage}
 routes: {quick: [], medium: [plan], large: [plan]}
-review: {lenses: [compliance, bugs, security, contribution, harden]}
+review: {lenses: [compliance, bugs, security, contribution, harden], update_others: true}

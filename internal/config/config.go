@@ -16,6 +16,7 @@ type Config struct {
 	Agent     Agent            `yaml:"agent" doc:"The agent for every stage."`
 	Stages    Stages           `yaml:"stages" doc:"Settings for one stage. Each takes the keys of agent and overrides them."`
 	Context   []string         `yaml:"context" doc:"Instruction files that every agent is given, read from the base branch. Missing ones are skipped."`
+	Skills    []string         `yaml:"skills" doc:"Folders of agent skills, or of one skill. Agents are told what each is for, and read it when they need it. Missing ones are skipped."`
 	Setup     Setup            `yaml:"setup" doc:"Prepares a checkout before the implementing agent and before the checks."`
 	Verify    Verify           `yaml:"verify" doc:"The checks that Andon runs on each commit before it publishes it."`
 	Review    Review           `yaml:"review" doc:"The agent review of each pull request."`
@@ -33,7 +34,7 @@ type Config struct {
 	Paused    bool             `yaml:"paused" doc:"Stops all work in the repository until it is false again."`
 	Lease     time.Duration    `yaml:"lease" doc:"How long a run that has died keeps others from taking over its issue."`
 
-	// Linked is no key. It is where links among the context files and in .andon/ lead.
+	// Linked is no key. It is where links among the context files, the skills and in .andon/ lead.
 	Linked []string `yaml:"-"`
 	// These are a server's. Overruled names the repository's keys that its operator
 	// does not allow as they are set, and no person can lift a day's cap past DayCeilingUSD.
@@ -48,16 +49,18 @@ type Trigger struct {
 	Label         string   `yaml:"label" doc:"A trusted person adds this label to start any issue."`
 	OnOpen        string   `yaml:"on_open" enum:"run,triage,ignore" doc:"What happens to a trusted author's new issue."`
 	Strangers     string   `yaml:"strangers" enum:"ignore,triage" doc:"What happens to anyone else's new issue."`
+	OnComment     string   `yaml:"on_comment" enum:"ignore,revise" doc:"What a trusted person's plain comment on Andon's pull request does. With ignore, it waits for the next revise."`
 	MinPermission string   `yaml:"min_permission" enum:"triage,write,maintain,admin" doc:"The least role in the repository that makes a person trusted."`
 	Teams         []string `yaml:"teams" doc:"If set, only members of these teams are trusted. Each is team, or organization/team."`
 	Bots          []string `yaml:"bots" doc:"Logins of trusted bots, such as renovate[bot]. Other bots are never trusted."`
 }
 
-// The values of trigger.on_open and trigger.strangers.
+// The values of trigger.on_open, trigger.strangers and trigger.on_comment.
 const (
 	Run    = "run"
 	Triage = "triage"
 	Ignore = "ignore"
+	Revise = "revise"
 )
 
 // Routes lists the documents on each route.
@@ -97,10 +100,11 @@ type Verify struct {
 
 // Review is the agent review.
 type Review struct {
-	Lenses     []string `yaml:"lenses" enum:"compliance,bugs,security,smells,contribution,harden" doc:"The built-in reviewers to use. Those in .andon/lenses/ are always used."`
-	Confidence int      `yaml:"confidence" doc:"Findings below this confidence, from 0 to 100, are dropped."`
-	MaxRounds  int      `yaml:"max_rounds" doc:"How many fix rounds follow a blocking review before the issue is review-stuck."`
-	Others     bool     `yaml:"others" doc:"Review other people's pull requests without being asked."`
+	Lenses       []string `yaml:"lenses" enum:"compliance,bugs,security,smells,contribution,harden" doc:"The built-in reviewers to use. Those in .andon/lenses/ are always used."`
+	Confidence   int      `yaml:"confidence" doc:"Findings below this confidence, from 0 to 100, are dropped."`
+	MaxRounds    int      `yaml:"max_rounds" doc:"How many fix rounds follow a blocking review before the issue is review-stuck."`
+	Others       bool     `yaml:"others" doc:"Review other people's pull requests without being asked."`
+	UpdateOthers bool     `yaml:"update_others" doc:"Merge the base into a trusted author's reviewed pull request when the forge requires it to be up to date."`
 
 	PerLens map[string]Lens `yaml:"per_lens" doc:"The model and effort of a built-in lens, by its name."`
 }

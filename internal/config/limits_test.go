@@ -118,13 +118,13 @@ func TestEveryKeyThatCouldReachTheHostHasAnOwner(t *testing.T) {
 	for kind, want := range map[reflect.Type][]string{
 		reflect.TypeFor[Agent]():   {"engine", "command", "provider", "model", "effort", "max_turns", "timeout", "budget_usd", "tools"},
 		reflect.TypeFor[Lens]():    {"model", "effort"},
-		reflect.TypeFor[Review]():  {"lenses", "confidence", "max_rounds", "others", "per_lens"},
+		reflect.TypeFor[Review]():  {"lenses", "confidence", "max_rounds", "others", "update_others", "per_lens"},
 		reflect.TypeFor[Setup]():   {"commands", "env", "hosts"},
 		reflect.TypeFor[Sandbox](): {"enabled", "hosts", "ports", "read", "env"},
 		reflect.TypeFor[Project](): {"url", "field"},
 		reflect.TypeFor[Verify]():  {"commands", "attempts", "timeout"},
 		reflect.TypeFor[Config](): {
-			"base", "trigger", "routes", "gates", "agent", "stages", "context", "setup", "verify", "review", "protected", "budget",
+			"base", "trigger", "routes", "gates", "agent", "stages", "context", "skills", "setup", "verify", "review", "protected", "budget",
 			"prices", "sandbox", "labels", "documents", "health", "learn", "evals", "red_base", "project", "paused", "lease",
 		},
 		reflect.TypeFor[Budget](): {"issue_usd", "day_usd", "open_prs"},

@@ -81,10 +81,15 @@ func (c Config) IsProtected(name string) bool {
 	return false
 }
 
+// Instructions are the files and folders that configure Andon or instruct its agents.
+func (c Config) Instructions() []string {
+	return slices.Concat([]string{path.Dir(Path)}, c.Context, c.Skills)
+}
+
 // Instructs reports whether the file at name configures Andon or instructs its agents.
 func (c Config) Instructs(name string) bool {
 	name = normal(name)
-	return slices.ContainsFunc(slices.Concat([]string{path.Dir(Path)}, c.Context, c.Linked), func(file string) bool {
+	return slices.ContainsFunc(append(c.Instructions(), c.Linked...), func(file string) bool {
 		file = normal(file)
 		return file == name || isInside(file, name) || isInside(name, file)
 	})

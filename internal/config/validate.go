@@ -34,7 +34,7 @@ func checkString(key, value string) string {
 		pattern := compile(value).pattern
 		return unless(doublestar.ValidatePattern(pattern) && fs.ValidPath(pattern) && pattern != "." && !strings.Contains(strings.ReplaceAll(pattern, `\[`, ""), `\`),
 			`is not a pattern inside the repository; write one such as docs/ or "*.pem", with forward slashes and each bracket closed`)
-	case key == "context":
+	case key == "context", key == "skills":
 		return unless(value != "" && fs.ValidPath(path.Clean(value)) && !strings.Contains(value, `\`),
 			"is not a file in the repository; give its path from the top, such as docs/style.md")
 	case strings.HasPrefix(key, "documents."):

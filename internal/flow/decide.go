@@ -85,7 +85,16 @@ func (d *decider) standing() Decision {
 		decision.WaitsOn, decision.Why, decision.Next, decision.Steps = Person, why, next, nil
 		decision.stopped = true
 	}
+	if d.closedEarly() {
+		return decision.after(Reopen{Pull: d.s.Issue.ClosedBy})
+	}
 	return decision
+}
+
+// closedEarly reports an issue that was closed by a keyword in its spec's or plan's pull request.
+func (d *decider) closedEarly() bool {
+	by := d.s.Issue.ClosedBy
+	return by != 0 && !d.s.Archived && !d.h.Cancelled && (by == d.h.Work(item.Spec).Merged || by == d.h.Work(item.Plan).Merged)
 }
 
 func (d *decider) ending() (Decision, bool) {
@@ -96,7 +105,7 @@ func (d *decider) ending() (Decision, bool) {
 		ended = Decision{State: Done, Why: "The change is merged."}
 	case needless != "":
 		ended = Decision{State: Closed, Why: needless}
-	case !d.s.Issue.Open:
+	case !d.s.Issue.Open && !d.closedEarly():
 		ended = Decision{State: Closed, Why: "The issue is closed. Reopening it picks up the work where it stopped."}
 	case d.h.Cancelled:
 		ended = Decision{State: Cancelled, Why: "A maintainer cancelled the work.", Next: Hint{item.Resume, "pick it up again"}}

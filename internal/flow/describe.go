@@ -72,7 +72,13 @@ func (s Scope) String() string {
 	return fmt.Sprintf("choose the lenses for %.7s, and review it", s.Head)
 }
 func (s Diagnose) String() string { return fmt.Sprintf("find out why CI failed on %.7s", s.Commit) }
+func (s Reopen) String() string {
+	return fmt.Sprintf("reopen the issue, which merging #%d closed", s.Pull)
+}
 func (s Reply) String() string {
+	if len(s.To) == 0 {
+		return fmt.Sprintf("say on #%d why nothing was changed", s.On)
+	}
 	return fmt.Sprintf("reply to %s on #%d", Count(len(s.To), "line comment"), s.Pull)
 }
 func (s Resolve) String() string {

@@ -39,6 +39,9 @@ func (d *decider) verify(w *item.Work) Decision {
 	case w.Repairs[item.ForConflict] > 0:
 		why := "The agent resolved a conflict with the base branch in these files, but a check then failed, so the merge is not published."
 		return waiting(NeedsHuman, why, item.Resume, "let it repair that").withOutput(strings.Join(w.Conflicted, "\n") + "\n\n" + output)
+	case d.uninvited():
+		why := "A check fails once the base branch is merged in, so the merge is not pushed."
+		return waiting(NeedsHuman, why, item.Resume, "have Andon repair that").withOutput(output)
 	case attempt >= d.cfg.Verify.Attempts:
 		why = fmt.Sprintf("A check still fails after %s.", Count(attempt, "attempt"))
 	default:

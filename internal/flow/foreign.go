@@ -55,6 +55,42 @@ func (d *decider) holdForeign(round review.Round) (Decision, bool) {
 	return Decision{}, false
 }
 
+// passedForeign leaves the merge to people, and sees only that the base is no obstacle.
+func (d *decider) passedForeign(state State) Decision {
+	const passed = "The review found nothing that blocks."
+	const behind = passed + " The forge will not merge it until it includes the base branch."
+	switch pull := d.s.Issue.Pulls[0]; {
+	case !d.behind():
+		return waiting(state, passed, "", "")
+	case pull.Fork:
+		return waiting(state, behind, "", "")
+	case d.cfg.Review.UpdateOthers && MayRun(d.s, d.cfg) && !pull.Draft:
+		return d.update(state, item.Implementation)
+	}
+	return waiting(state, behind, item.Rebase, "merge that in")
+}
+
+func (d *decider) behind() bool {
+	w := d.h.Work(item.Implementation)
+	return d.s.Issue.Open && d.s.Issue.Pulls[0].Behind && w.Head != "" && w.Base != d.s.BaseCommit
+}
+
+// uninvited reports that no agent may write to the branch: it is someone else's, and
+// nobody has asked for anything since Andon last pushed to it.
+func (d *decider) uninvited() bool {
+	if !d.foreign() || len(d.h.Work(item.Implementation).Requests) > 0 {
+		return false
+	}
+	for _, entry := range slices.Backward(d.l.Journal) {
+		if s := entry.Signal; s != nil && s.Ignored == "" && slices.Contains([]item.Verb{item.Revise, item.Rebase, item.Resume}, s.Verb) {
+			return false
+		} else if entry.Published != nil {
+			break
+		}
+	}
+	return true
+}
+
 // unlinked reports a bot's pull request that closes no issue, and so may be
 // work that nobody asked for.
 func (d *decider) unlinked() bool {

@@ -42,7 +42,7 @@ func (d *decider) atGate(phase item.Phase, outstanding []Step) Decision {
 func (d *decider) merge(state State, phase item.Phase) Decision {
 	w, pull := d.h.Work(phase), d.pull(phase)
 	if d.foreign() {
-		return waiting(state, "The review found nothing that blocks.", "", "")
+		return d.passedForeign(state)
 	}
 	if item.ChoreOf(d.s.Issue.Body) == item.ChoreSmoke {
 		return waiting(state, "This is a smoke test, so Andon never merges it.", "", "")

@@ -95,7 +95,10 @@ func (d *decider) judgeRevision(s item.Signal, now Decision) item.Signal {
 	case s.Phase != d.phase():
 		now.lifts = item.Lift{Cap: now.lifts.Cap}
 	}
-	return d.lift(d.withRemarks(s), now)
+	if !s.Remark {
+		s = d.withRemarks(s)
+	}
+	return d.lift(s, now)
 }
 
 // judgeApproval binds an approval to the commit that the person could see.

@@ -21,6 +21,9 @@ const (
 // LabelRegression is on a pull request for as long as its head fails an eval.
 const LabelRegression = "eval-regression"
 
+// labelBehind is on someone else's pull request that must take in the base before it can merge.
+const labelBehind = "behind"
+
 // Colours say whose turn it is.
 const (
 	colorWorking = "1d76db"
@@ -88,8 +91,9 @@ func (d *decider) phaseLabel(phase item.Phase) forge.Label {
 	return forge.Label{Name: d.label(string(phase)), Color: colorFact, Description: "The pull request with an issue's " + string(phase)}
 }
 
-// controls are the labels that people add, who can then pick them from a list.
-func (d *decider) controls() []forge.Label {
+// Controls are the labels that people add, who can then pick them from a list.
+func Controls(cfg config.Config) []forge.Label {
+	d := decider{cfg: cfg}
 	return []forge.Label{
 		{Name: d.cfg.Trigger.Label, Color: colorWorking, Description: "Has Andon start the issue"},
 		{Name: d.label(labelBlocked), Color: colorTrouble, Description: "Stops Andon until this label is removed"},
@@ -113,7 +117,7 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 			edit.Foreseen = append(edit.Foreseen, d.stateLabel(writing(phase)), d.stateLabel(gated(phase)), d.phaseLabel(phase))
 		}
 		edit.Foreseen = append(edit.Foreseen, d.stateLabel(InReview), d.stateLabel(Done))
-		edit.Foreseen = append(edit.Foreseen, d.controls()...)
+		edit.Foreseen = append(edit.Foreseen, Controls(d.cfg)...)
 	}
 	if call := d.h.Triage; call != nil && call.Triage.Verdict == item.Ready {
 		types, sizes := d.cfg.Labels.Type, d.cfg.Labels.Size
@@ -134,6 +138,7 @@ func (d *decider) labels(decision Decision) forge.IssueEdit {
 		}
 	}
 	d.labelRegression(&edit)
+	d.labelBehind(&edit)
 	for _, place := range d.places()[1:] {
 		if kind := d.phaseLabel(place.phase); !place.has(kind.Name) {
 			edit.PullLabels = append(edit.PullLabels, forge.PullLabel{Pull: place.pull, Label: kind})
@@ -165,6 +170,18 @@ func (d *decider) labelRegression(edit *forge.IssueEdit) {
 	case d.foreign() && failed && !d.hasLabel(label.Name):
 		edit.AddLabels = append(edit.AddLabels, label)
 	case d.foreign() && !failed && d.hasLabel(label.Name):
+		edit.RemoveLabels = append(edit.RemoveLabels, label.Name)
+	}
+}
+
+// labelBehind goes by git once the label is on, since a forge is unsure for a while after each push.
+func (d *decider) labelBehind(edit *forge.IssueEdit) {
+	label := forge.Label{Name: d.label(labelBehind), Color: colorPerson, Description: "Lacks commits of the base that it needs to merge"}
+	switch has := d.hasLabel(label.Name); {
+	case !d.foreign():
+	case !has && d.behind():
+		edit.AddLabels = append(edit.AddLabels, label)
+	case has && (!d.s.Issue.Open || d.h.Work(item.Implementation).Base == d.s.BaseCommit):
 		edit.RemoveLabels = append(edit.RemoveLabels, label.Name)
 	}
 }

@@ -49,6 +49,7 @@ func unruly(t *rapid.T) *world {
 	gate := func() string { return oneOf(t, "gate", config.GateMerge, config.GateApprove, config.GateAuto) }
 	w.cfg.Gates = config.Gates{Spec: gate(), Plan: gate(), Implementation: gate()}
 	w.cfg.Trigger.Strangers = oneOf(t, "strangers", config.Ignore, config.Triage)
+	w.cfg.Trigger.OnComment = oneOf(t, "comments", config.Ignore, config.Revise)
 	w.cfg.Budget.IssueUSD = oneOf(t, "budget", 25.0, 25, 2)
 	w.s.Viewer = oneOf(t, "viewer", bot.Login, maintainer.Login)
 	w.s.CI.Configured = rapid.Bool().Draw(t, "ci")
@@ -100,6 +101,7 @@ func TestInvariants(t *testing.T) {
 			"approve": func(*rapid.T) { w.comment(maintainer, "/andon approve") },
 			"label":   func(t *rapid.T) { w.label(maintainer, oneOf(t, "label", labels...), rapid.Bool().Draw(t, "added")) },
 			"review":  func(t *rapid.T) { w.review(maintainer, oneOf(t, "verdict", forge.Approved, forge.ChangesRequested)) },
+			"remark":  func(*rapid.T) { w.remark(maintainer, "Why?") },
 			"edit":    func(*rapid.T) { w.edit(w.s.Issue.Author) },
 			"ask":     func(*rapid.T) { w.s.Asked = maintainer.Login },
 			"clock":   func(t *rapid.T) { w.s.Now = w.s.Now.Add(oneOf(t, "jump", time.Minute, 2*time.Hour, 30*time.Hour)) },
@@ -174,7 +176,7 @@ func checkOutsider(t *rapid.T, w *world) {
 	before := w.decide()
 	switch label := oneOf(t, "label", labels[:6]...); rapid.IntRange(0, 2).Draw(t, "how") {
 	case 0:
-		w.comment(who, oneOf(t, "command", commands...))
+		oneOf(t, "where", w.comment, w.remark)(who, oneOf(t, "command", commands...))
 	case 1:
 		w.review(who, oneOf(t, "verdict", forge.Approved, forge.ChangesRequested))
 	case 2:

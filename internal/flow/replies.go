@@ -7,7 +7,8 @@ import (
 	"github.com/andon/andon/internal/item"
 )
 
-// replies tell people what came of their line comments, once the branch shows it.
+// replies tell people what came of their line comments, or why nothing came of
+// their request, once the branch shows it.
 func (d *decider) replies() []Step {
 	pull := d.pull(d.phase())
 	if pull == nil || pull.State != forge.PullOpen {
@@ -18,22 +19,27 @@ func (d *decider) replies() []Step {
 		if revision.Commit == "" || slices.ContainsFunc(d.h.Replied, func(r item.Replied) bool { return r.Pull == pull.Number && r.Revision == revision.ID }) {
 			continue
 		}
-		if lines := d.unanswered(pull, revision); len(lines) > 0 {
-			steps = append(steps, Reply{Pull: pull.Number, Commit: revision.Commit, Revision: revision.ID, Changed: revision.Changed, To: lines})
+		// The forge is ahead of the ledger after a crash. The comment is written last.
+		if slices.ContainsFunc(slices.Concat(pull.Comments, d.s.Issue.Comments), func(c forge.Comment) bool { return d.isReply(revision, c.Author, c.Body) }) {
+			continue
+		}
+		reply := Reply{Pull: pull.Number, On: pull.Number, Commit: revision.Commit, Revision: revision.ID, Changed: revision.Changed, To: d.unanswered(pull, revision), Excuse: revision.Excuse}
+		if len(reply.To) == 0 && slices.ContainsFunc(d.s.Issue.Comments, func(c forge.Comment) bool { return c.ID == revision.ID }) {
+			reply.On = d.l.Issue
+		}
+		if len(reply.To) > 0 || reply.Excuse != "" {
+			steps = append(steps, reply)
 		}
 	}
 	return steps
 }
 
-// unanswered is one of a revision's comments for each thread that lacks its
-// reply. The forge is ahead of the ledger after a crash.
+func (d *decider) isReply(revision item.Revision, author forge.Actor, body string) bool {
+	return d.s.Ours(d.l, author) && item.FindMarker(body) == item.Marker{Kind: item.MarkReply, Issue: d.l.Issue, Stamp: revision.ID}
+}
+
+// unanswered is one of a revision's comments for each thread that lacks its reply.
 func (d *decider) unanswered(pull *forge.Pull, revision item.Revision) []forge.LineComment {
-	isReply := func(author forge.Actor, body string) bool {
-		return d.s.Ours(d.l, author) && item.FindMarker(body) == item.Marker{Kind: item.MarkReply, Issue: d.l.Issue, Stamp: revision.ID}
-	}
-	if slices.ContainsFunc(slices.Concat(pull.Comments, d.s.Issue.Comments), func(c forge.Comment) bool { return isReply(c.Author, c.Body) }) {
-		return nil
-	}
 	done := map[string]bool{}
 	// A finding's thread hears from the review, which knows whether it is fixed.
 	for _, thread := range pull.Threads {
@@ -41,7 +47,7 @@ func (d *decider) unanswered(pull *forge.Pull, revision item.Revision) []forge.L
 	}
 	for _, review := range pull.Reviews {
 		for _, comment := range review.Comments {
-			done[comment.Thread] = done[comment.Thread] || isReply(review.Author, comment.Body)
+			done[comment.Thread] = done[comment.Thread] || d.isReply(revision, review.Author, comment.Body)
 		}
 	}
 	var lines []forge.LineComment

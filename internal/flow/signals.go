@@ -28,7 +28,7 @@ func (d *decider) readSignals() []item.Signal {
 		}
 		for _, phase := range item.Phases() {
 			if pull.Branch == d.l.Branch(phase) && !d.foreign() {
-				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase), d.lineSignals(pull, phase))
+				signals = slices.Concat(signals, d.commentSignals(pull.Comments, phase), d.reviewSignals(pull, phase), d.lineSignals(pull, phase), d.remarkSignals(pull, phase))
 			}
 		}
 	}

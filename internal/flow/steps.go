@@ -123,6 +123,10 @@ type Reply struct {
 	Changed  bool
 	// To has one comment of each thread, or on a forge without threads all of them.
 	To []forge.LineComment
+	// Excuse is the agent's reason for changing nothing. A comment goes On the
+	// pull request or the issue, wherever the request was made.
+	Excuse string
+	On     int
 }
 
 // Settled is the thread of a finding that was fixed, or dismissed.
@@ -144,6 +148,11 @@ type Update struct {
 type Supply struct {
 	Phase                item.Phase
 	Path, Markdown, Base string
+}
+
+// Reopen undoes the closing of the issue by the merge of a document's Pull.
+type Reopen struct {
+	Pull int
 }
 
 // Point tells someone who commented on the issue that the work is in Pull.
@@ -253,6 +262,7 @@ func (Verify) step()       {}
 func (Update) step()       {}
 func (Supply) step()       {}
 func (Point) step()        {}
+func (Reopen) step()       {}
 func (Scope) step()        {}
 func (Diagnose) step()     {}
 func (Resolve) step()      {}

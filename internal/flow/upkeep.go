@@ -24,7 +24,7 @@ func (d *decider) update(state State, phase item.Phase) Decision {
 
 // conflict gives the agent one try, unless the files are not its to write.
 func (d *decider) conflict(phase item.Phase, w *item.Work) Decision {
-	if !phase.IsDocument() && !d.learning() && w.Repairs[item.ForConflict] == 0 && !slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected) {
+	if !phase.IsDocument() && !d.learning() && !d.uninvited() && w.Repairs[item.ForConflict] == 0 && !slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected) {
 		return d.author(phase, item.ForConflict, "Resolving a conflict with the base branch.", Brief{Conflict: w.Conflict})
 	}
 	why := "The change conflicts with the base branch in these files. Merge the base into the branch and push."

@@ -23,7 +23,9 @@ func Wakes(e forge.Event, given config.Config) int {
 		issue = cmp.Or(issueByMarks(e.Body, e.Labels), issue)
 	}
 	if issue != 0 {
-		return only(matters(e, given), issue)
+		// Only the repository's configuration can say whether a plain comment is a request.
+		remark := e.Kind == forge.EventCommented && !e.Comment.Author.Bot && item.FindMarker(e.Comment.Body).Kind == ""
+		return only(remark || matters(e, given), issue)
 	}
 	// Someone else's pull request is an item of its own.
 	known := inState(e, func(s State) bool { _, ok := StateLabel(s); return ok })

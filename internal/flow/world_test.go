@@ -242,6 +242,8 @@ func (w *world) apply(step flow.Step) {
 	case flow.Merge:
 		w.onMerge(step)
 		w.merge(w.pull(step.Pull))
+	case flow.Reply:
+		w.record(item.Entry{Replied: &item.Replied{Pull: step.Pull, Revision: step.Revision}})
 	case flow.Point:
 		w.comment(forge.Actor{Login: w.s.Viewer}, item.Marker{Kind: item.MarkPointer, Issue: 7, Stamp: step.Commit}.String())
 	case flow.Withdraw:

@@ -63,6 +63,12 @@ type PullLister interface {
 	OpenPulls(ctx context.Context, since time.Time) ([]int, error)
 }
 
+// LabelMaker is a forge where people choose labels from those that exist.
+type LabelMaker interface {
+	// MakeLabels creates those that the repository lacks.
+	MakeLabels(ctx context.Context, labels []Label) error
+}
+
 // Remote says how git reaches a repository.
 type Remote struct {
 	URL string
@@ -103,7 +109,7 @@ type IssueEdit struct {
 	Acknowledge    []string
 	RemoveLabels   []string
 	DeleteComments []string
-	Close          bool
+	Close, Reopen  bool
 }
 
 // PullLabel is a label to add to a pull request, or to take off it.

@@ -49,6 +49,9 @@ type Issue struct {
 	// Closers are the open pull requests, anyone's, that say they close the
 	// issue. One that only mentions it is not among them.
 	Closers []Closer
+	// ClosedBy is the pull request whose merge closed the issue, while it stays
+	// closed. A forge need know it only if that is one of Pulls.
+	ClosedBy int
 }
 
 // Closer is a pull request that would close an issue.
@@ -168,8 +171,10 @@ type Review struct {
 	Body    string
 	Author  Actor
 	Verdict Verdict
-	Commit  string
-	At      time.Time
+	// Dismissed means that it had a verdict, which someone has set aside.
+	Dismissed bool
+	Commit    string
+	At        time.Time
 	// Edited is the latest change to the body, or nil.
 	Edited *Edit
 	// Comments are on lines of the diff.

@@ -26,6 +26,13 @@ type treeFS struct {
 	root entry
 }
 
+// Same reports whether two of FS's file systems have the same file or folder at name.
+func Same(a, b fs.FS, name string) bool {
+	one, _ := fs.Stat(a, name)
+	other, _ := fs.Stat(b, name)
+	return one != nil && other != nil && one.(entry).id == other.(entry).id
+}
+
 // Paths lists every file of a commit.
 func (r Repo) Paths(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, call{args: []string{"ls-tree", "-r", "-z", "--name-only", commit}})

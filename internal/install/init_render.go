@@ -151,7 +151,7 @@ type workflowData struct {
 	Inputs, Env                     pairs
 	SweepHours, Sweeps              int
 	App, Others, Copilot, Bots      bool
-	OtherCI                         bool
+	OtherCI, Remarks                bool
 	// RedBase is an expression for the base branch, if the end of its CI should wake Andon.
 	RedBase string
 }
@@ -171,6 +171,7 @@ func (p *project) render(c choices) (string, error) {
 		App: c.inputs.get(appKeyInput) != "", Others: cfg.Review.Others && !p.reviewsApart(), Copilot: c.usesCopilot(cfg), Bots: len(cfg.Trigger.Bots) > 0,
 	}
 	data.ConfigInput, data.OtherCI = repeated(cfg, data.Others), p.otherCI() != ""
+	data.Remarks = cfg.Trigger.OnComment == config.Revise
 	if len(c.runner) == 1 {
 		data.Runner = quoted(c.runner[0])
 	}

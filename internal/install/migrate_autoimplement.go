@@ -42,7 +42,8 @@ func (t *Translation) autoImplement(steps []workflow.Step) error {
 	})
 	t.contextFiles("", slices.DeleteFunc([]string{"AGENTS.md", "REFERENCE.md"}, func(name string) bool { return !t.project.exists(name) }))
 	t.otherwise(routes("[]")...)
-	t.otherwise(pair{"trigger.on_open", config.Ignore}, pair{"trigger.label", "automation/auto-implement"}, pair{"labels.prefix", "automation"},
+	t.otherwise(pair{"trigger.on_open", config.Ignore}, pair{"trigger.on_comment", config.Revise},
+		pair{"trigger.label", "automation/auto-implement"}, pair{"labels.prefix", "automation"},
 		pair{"review.lenses", "[bugs]"}, pair{"review.max_rounds", "0"})
 	t.Differences = append(t.Differences, "Andon always reviews its change. This configuration keeps that to one lens and no fix round.")
 	if t.settings.get("trigger.min_permission")+t.settings.get("trigger.teams") == "" {

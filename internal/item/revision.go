@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Revision is an author's answer to requests that had line comments.
+// Revision is an author's answer to requests that had line comments, or that it declined.
 type Revision struct {
 	// ID is that of the first request, and Lines are those of the comments.
 	ID    string
@@ -13,6 +13,8 @@ type Revision struct {
 	// Commit is where it left the branch. It is empty until that has been pushed.
 	Commit  string
 	Changed bool
+	// Excuse is the author's account of why it changed nothing.
+	Excuse string
 	// from is where the branch was before.
 	from string
 }
@@ -26,12 +28,12 @@ type Replied struct {
 }
 
 // revise notes that an author, who was given the requests, has left commit.
-func (w *Work) revise(requests []Signal, commit string) {
-	revision := Revision{Changed: commit != w.Head, from: w.Published}
+func (w *Work) revise(requests []Signal, commit, excuse string) {
+	revision := Revision{Changed: commit != w.Head, Excuse: excuse, from: w.Published}
 	for _, request := range requests {
 		revision.ID, revision.Lines = cmp.Or(revision.ID, request.ID), append(revision.Lines, request.Lines...)
 	}
-	if len(revision.Lines) > 0 {
+	if len(revision.Lines) > 0 || excuse != "" && revision.ID != "" {
 		w.Revisions = append(w.Revisions, revision)
 	}
 }

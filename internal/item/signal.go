@@ -51,9 +51,11 @@ type Signal struct {
 	// Phase and Commit are what it applied to.
 	Phase  Phase  `json:"phase,omitempty"`
 	Commit string `json:"commit,omitempty"`
-	// FromReview is a request that came as a review. It adds to the work, but
-	// is no answer to a stop, a cap or an edit.
+	// FromReview is a request that came as a review or a remark. It adds to the
+	// work, but is no answer to a stop, a cap or an edit.
 	FromReview bool `json:"from_review,omitempty"`
+	// Remark is a plain comment, which may ask for nothing.
+	Remark bool `json:"remark,omitempty"`
 	// Lines are the IDs of the line comments that Text holds.
 	Lines []string `json:"lines,omitempty"`
 	// Findings are the ids that it dismissed, in the review's Round.

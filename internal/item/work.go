@@ -31,7 +31,7 @@ type Work struct {
 	// Requests are people's, and not yet worked on.
 	Requests []Signal
 	served   []Signal
-	// Revisions are the answers to those that had line comments.
+	// Revisions are the answers to those that need a reply.
 	Revisions []Revision
 	Approval  *Signal
 	// Queued is the commit that was put in the merge queue on that approval.
@@ -95,7 +95,7 @@ func (w *Work) delegate(d Delegated, at time.Time) {
 // fresh allowance.
 func (w *Work) deliver(m Move, at time.Time) {
 	told := min(w.owedRequests, len(w.Requests))
-	w.revise(w.Requests[:told], m.Commit)
+	w.revise(w.Requests[:told], m.Commit, "")
 	if w.Owed != nil {
 		w.Idle = w.Owed.Reason
 	}
@@ -118,7 +118,8 @@ func (w *Work) deliver(m Move, at time.Time) {
 func (w *Work) author(c Call) {
 	change := c.Change
 	w.Idle = c.Reason
-	w.Declined = change.Commit == w.Head && (w.Declined || slices.ContainsFunc(w.Requests, func(s Signal) bool { return s.Phase == PhaseOf(c.Stage) }))
+	declines := change.Commit == w.Head && slices.ContainsFunc(w.Requests, func(s Signal) bool { return s.Phase == PhaseOf(c.Stage) })
+	w.Declined = declines || change.Commit == w.Head && w.Declined
 	if change.Commit != w.Head {
 		w.Idle, w.Origin, w.Approval = "", change.Commit, nil
 		if w.Conflict != nil {
@@ -126,7 +127,11 @@ func (w *Work) author(c Call) {
 		}
 	}
 	if c.Reason == ForRequest {
-		w.revise(w.Requests, change.Commit)
+		var excuse string
+		if declines && w.Published != "" {
+			excuse = c.Authored.Summary
+		}
+		w.revise(w.Requests, change.Commit, excuse)
 		w.served, w.Requests = append(w.served, w.Requests...), nil
 	}
 	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base

@@ -197,7 +197,7 @@ func (s *session) refused(ctx context.Context, step flow.Step, err error) error 
 	// If the issue itself cannot be written to, no halt could be seen on it.
 	kind := item.RefusedWrite
 	switch step.(type) {
-	case flow.Work, flow.Verify, flow.ClosePull, flow.Dequeue, flow.Withdraw, flow.Point:
+	case flow.Work, flow.Verify, flow.ClosePull, flow.Dequeue, flow.Withdraw, flow.Point, flow.Reopen:
 		return err
 	case flow.Merge:
 		kind = item.RefusedMerge

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/andon/andon/internal/config"
@@ -40,7 +39,7 @@ func (l *Line) equip(ctx context.Context, view *store.View) (*stage.Runner, erro
 		return nil, err
 	}
 	// What instructs an agent is protected, and a link leads the same way.
-	if cfg.Linked, err = l.Mirror.LinkTargets(ctx, view.Default(), append([]string{path.Dir(config.Path)}, cfg.Context...)...); err != nil {
+	if cfg.Linked, err = l.Mirror.LinkTargets(ctx, view.Default(), cfg.Instructions()...); err != nil {
 		return nil, err
 	}
 	cfg.Overruled = append(cfg.Overruled, stage.OverruledLenses(files, cfg)...)

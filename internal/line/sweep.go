@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
+	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/render"
 	"github.com/andon/andon/internal/store"
 )
@@ -43,6 +45,9 @@ func (l *Line) Tend(ctx context.Context) (Tended, error) {
 	}
 	if l.Watches && found.view.Shared.Installed.IsZero() {
 		found.view, err = l.Store.Save(ctx, found.view, store.Update{Installed: clock()})
+	}
+	if maker, ok := l.Forge.(forge.LabelMaker); ok && l.Watches && !found.runner.Config.Paused {
+		err = errors.Join(err, maker.MakeLabels(ctx, flow.Controls(found.runner.Config)))
 	}
 	err = errors.Join(err, l.archiveDeleted(ctx, found))
 	opened, chores := l.doChores(ctx, found)

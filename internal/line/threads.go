@@ -28,10 +28,12 @@ func (s *session) resolve(ctx context.Context, step flow.Resolve) error {
 // reply is a courtesy, so a forge that refuses it does not halt the work.
 func (s *session) reply(ctx context.Context, step flow.Reply) error {
 	var err error
-	if replies, comment := render.Replies(s.request.Issue, step); comment == "" {
+	replies, comment := render.Replies(s.request.Issue, step)
+	if len(replies) > 0 {
 		err = s.line.Forge.EditPull(ctx, forge.PullEdit{Number: step.Pull, Replies: replies})
-	} else {
-		_, err = s.line.Forge.EditIssue(ctx, forge.IssueEdit{Number: step.Pull, Comment: &forge.CommentEdit{Body: s.redact(comment)}})
+	}
+	if comment != "" && err == nil {
+		_, err = s.line.Forge.EditIssue(ctx, forge.IssueEdit{Number: step.On, Comment: &forge.CommentEdit{Body: s.redact(comment)}})
 	}
 	replied := item.Replied{Pull: step.Pull, Revision: step.Revision}
 	if refusal, ok := errors.AsType[*forge.RefusedError](err); ok {

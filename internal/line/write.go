@@ -42,6 +42,11 @@ func (s *session) write(ctx context.Context, d flow.Decision, step flow.Step) er
 			return fmt.Errorf("%s: %w", step, err)
 		}
 		s.wroteComment(comment)
+	case flow.Reopen:
+		if _, err := api.EditIssue(ctx, forge.IssueEdit{Number: s.request.Issue, Reopen: true}); err != nil {
+			return fmt.Errorf("%s: %w", step, err)
+		}
+		s.seen.snapshot.Issue.Open, s.seen.snapshot.Issue.ClosedBy = true, 0
 	case flow.Dequeue:
 		if err := api.EditPull(ctx, forge.PullEdit{Number: step.Pull, Dequeue: true}); err != nil {
 			return fmt.Errorf("%s: %w", step, err)

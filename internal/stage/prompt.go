@@ -119,6 +119,13 @@ func (r *Runner) brief(ctx context.Context, work flow.Work, rules string) (brief
 		if len(rules) > 0 {
 			b.system += "\n# Rules from earlier mistakes, which bear on this work\n\n- " + strings.Join(rules, "\n- ") + "\n"
 		}
+		skills, err := listSkills(files, r.Mirror.FS(ctx, work.Checkout), r.Config.Skills)
+		if err != nil {
+			return b, err
+		}
+		if len(skills) > 0 {
+			b.system += "\n" + builtInText("prompts/skills.md") + "\n- " + strings.Join(skills, "\n- ") + "\n"
+		}
 	}
 	switch {
 	case work.Brief.Document != "":

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/andon/andon/internal/forge"
 )
@@ -13,6 +14,7 @@ var peopleCases = map[string]func(suite){
 	"a fork's pull request is never ours":    suite.ignoresForks,
 	"teams have members":                     suite.readsTeams,
 	"closers are open and say so":            suite.readsClosers,
+	"a merge that closed an issue is known":  suite.readsClosedBy,
 	"a pull request can be read as an issue": suite.readsPullAsIssue,
 }
 
@@ -121,6 +123,26 @@ func (s suite) readsClosers() {
 		{Number: closer.Number, Author: s.issue(issue).Author, Branch: "fix"}, {Number: fork, Author: forge.Actor{Login: "stranger"}},
 	})
 	equal(s, "closers of another issue", s.issue(other).Closers, nil)
+}
+
+func (s suite) readsClosedBy() {
+	s.need(s.Person != nil, "other people to write a keyword")
+	byBody, byTitle := s.open("Wanted"), s.open("Other")
+	s.Push(branch, map[string]string{"plan.md": "A plan.\n"})
+	pull, err := s.Forge.CreatePull(s.Context(), forge.NewPull{Title: fmt.Sprintf("Plan: fixes #%d", byTitle), Body: fmt.Sprintf("Closes #%d", byBody), Branch: branch, Base: DefaultBranch})
+	s.ok(err)
+	s.ok(s.Forge.Merge(s.Context(), forge.Merge{Pull: pull.Number, Head: pull.Head, Title: pull.Title}))
+	for _, number := range []int{byBody, byTitle} {
+		for deadline := time.Now().Add(time.Minute); s.issue(number).Open && time.Now().Before(deadline); {
+			time.Sleep(50 * time.Millisecond) // Gitea reads commits in the background
+		}
+		equal(s, "closed by", s.issue(number, branch).ClosedBy, pull.Number)
+		s.edit(forge.IssueEdit{Number: number, Reopen: true})
+		equal(s, "open again", s.issue(number).Open, true)
+		equal(s, "closed by, once open", s.issue(number, branch).ClosedBy, 0)
+		s.edit(forge.IssueEdit{Number: number, Close: true})
+		equal(s, "closed by, once closed by hand", s.issue(number, branch).ClosedBy, 0)
+	}
 }
 
 func (s suite) readsPullAsIssue() {

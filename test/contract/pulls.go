@@ -245,6 +245,7 @@ func (s suite) readsBehind() {
 	equal(s, "behind with no rule", s.pull(issue).Behind, false)
 	s.RequireUpToDate()
 	equal(s, "behind", s.pull(issue).Behind, true)
+	equal(s, "behind, read as an issue", s.issue(pull.Number).Pulls[0].Behind, true)
 	s.refused(s.merge(pull))
 	s.propose("fresh", false)
 	equal(s, "a fresh branch is behind", s.issue(issue, "fresh").Pulls[0].Behind, false)

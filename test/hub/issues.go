@@ -108,12 +108,14 @@ func (h *Hub) setOpen(a actor, issue *Issue, open bool) error {
 	return nil
 }
 
-func (h *Hub) shut(a actor, issue *Issue) {
+func (h *Hub) shut(a actor, issue *Issue) { h.shutBy(a, issue, closer{}) }
+
+func (h *Hub) shutBy(a actor, issue *Issue, by closer) {
 	issue.Open, issue.ClosedAt = false, h.Now()
 	if issue.Pull != nil {
 		issue.Pull.Queued = false
 	}
-	h.record(a, issue, TimelineEvent{Kind: "ClosedEvent"})
+	h.record(a, issue, TimelineEvent{Kind: "ClosedEvent", Closer: by})
 	h.emitItem(a, issue, payload{Action: "closed"})
 }
 

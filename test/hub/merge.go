@@ -120,7 +120,7 @@ func (h *Hub) markMerged(a actor, issue *Issue, commit string) {
 	issue.Pull.Merged, issue.Pull.MergeCommit = true, commit
 	h.shut(a, issue)
 	if issue.Pull.Base == h.defaultBranch {
-		h.closeMentioned(a, issue.Body)
+		h.closeMentioned(a, issue.Body, closer{Pull: issue.Number})
 	}
 }
 
@@ -138,10 +138,10 @@ func (h *Hub) mentioned(s *state, text string) []*Issue {
 	return found
 }
 
-func (h *Hub) closeMentioned(a actor, text string) {
+func (h *Hub) closeMentioned(a actor, text string, by closer) {
 	for _, issue := range h.mentioned(h.state, text) {
 		if issue.Open {
-			h.shut(a, issue)
+			h.shutBy(a, issue, by)
 		}
 	}
 }

@@ -167,6 +167,11 @@ func (v *view) timeline(kind string, i *Issue, a *args) any {
 		values := map[string]any{
 			"id": nodeID("E", e.ID), "actor": v.author(e.By), "createdAt": e.At, "previousTitle": e.From, "currentTitle": e.To,
 		}
+		if values["closer"] = nil; e.Closer.Pull != 0 {
+			values["closer"] = v.item(v.issue(e.Closer.Pull))
+		} else if e.Closer.Commit != "" {
+			values["closer"] = v.commit(e.Closer.Commit)
+		}
 		if e.Kind == "LabeledEvent" || e.Kind == "UnlabeledEvent" {
 			label := v.label(e.Label)
 			if label == nil {

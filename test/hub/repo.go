@@ -180,6 +180,6 @@ func (h *Hub) branchMoved(a actor, branch, from, to string) error {
 		return nil
 	}
 	messages, err := h.repo.git("log", "--format=%B", from+".."+to)
-	h.closeMentioned(a, messages)
+	h.closeMentioned(a, messages, closer{Commit: to})
 	return err
 }

@@ -38,6 +38,13 @@ type TimelineEvent struct {
 	At       time.Time
 	Label    string
 	From, To string // the titles, for a rename
+	Closer   closer
+}
+
+// closer is the pull request or the commit whose keyword closed an issue.
+type closer struct {
+	Pull   int
+	Commit string
 }
 
 // Comment is a comment in the conversation.

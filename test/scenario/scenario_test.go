@@ -74,7 +74,8 @@ func run(t *testing.T, open openSite, scripts []string) {
 func setUp(env *testscript.Env, open openSite, programs, agent string) error {
 	repo, home := filepath.Join(env.WorkDir, "repo"), filepath.Join(env.WorkDir, "home")
 	// Nothing of the developer's is inherited, their own agent least of all.
-	base := []string{"PATH=" + programs + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "LANG=C.UTF-8"}
+	// A script that loses its scripted agent must not download a real one.
+	base := []string{"PATH=" + programs + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "LANG=C.UTF-8", "npm_config_offline=true"}
 	s := &stage{agent: puppet.Start(), runnerEnv: base}
 	env.Defer(s.agent.Close)
 

@@ -28,6 +28,8 @@ type event struct {
 	// state and context are a commit status's. A review has a state too.
 	state, context           string
 	bot, fork, draft, onPull bool
+	// ours is a pull request whose body Andon wrote.
+	ours bool
 }
 
 func (e event) payload(t *testing.T, recorded map[string]string) (kind string, data []byte) {
@@ -62,6 +64,9 @@ func (e event) payload(t *testing.T, recorded map[string]string) (kind string, d
 			continue
 		}
 		item["labels"], item["draft"] = []object{{"name": "bug"}, {"name": e.has}}, e.draft
+		if e.ours {
+			item["body"] = "<!-- andon:pull 1 x -->\nText"
+		}
 		if delete(item, "pull_request"); e.onPull {
 			item["pull_request"] = object{"url": "x"}
 		}
@@ -132,7 +137,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 	recorded := recordedPayloads(t)
 	for name, settings := range map[string]string{
 		"defaults": "",
-		"renamed":  "labels: {prefix: \"Bob's\"}\ntrigger: {label: go ahead}\nreview: {others: true}\n",
+		"renamed":  "labels: {prefix: \"Bob's\"}\ntrigger: {label: go ahead, on_comment: revise}\nreview: {others: true}\n",
 		"red base": "red_base: {enabled: true}\n",
 		"own base": "red_base: {enabled: true}\nbase: trunk\n",
 	} {
@@ -167,13 +172,18 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "pull_request.closed", branch: "mine"}, {name: "pull_request.closed", branch: own, fork: true}, {name: "pull_request.synchronize", branch: "mine", draft: true},
 				{name: "pull_request.opened", branch: own}, {name: "pull_request.review_requested", branch: own}, {name: "pull_request.labeled", branch: own, label: "bug"},
 				{name: "pull_request.synchronize", branch: "copilot/fix", draft: true}, {name: "pull_request_review.submitted", branch: "mine"},
-				{name: "pull_request_review.submitted", branch: own, state: "commented"}, {name: "pull_request_review_comment.created", branch: own, body: "Why?"},
+				{name: "pull_request_review.submitted", branch: own, state: "commented"},
 				{name: "pull_request_review_comment.created", branch: own, body: "<!-- andon:reply 1 x -->\nSee acme/andon"},
 			}
 			open := []event{{name: "pull_request.opened", branch: "mine"}, {name: "pull_request.ready_for_review", branch: "mine"}, {name: "pull_request.synchronize", branch: "mine"}}
 			if r.config().Review.Others {
 				needed, open = append(needed, open...), nil
 			}
+			remarks := []event{{name: "pull_request_review_comment.created", branch: own, body: "Why?"}, {name: "issue_comment.created", body: "Why?", onPull: true, ours: true}}
+			if r.config().Trigger.OnComment == config.Revise {
+				needed, remarks = append(needed, remarks...), nil
+			}
+			idle = append(append(idle, remarks...), event{name: "issue_comment.created", body: "Why?", onPull: true})
 			if settings != "" {
 				needed = append(needed, event{name: "check_suite.completed", branch: own}, event{name: "status", branch: own, state: "failure", context: "jenkins"})
 				idle = append(idle, event{name: "check_suite.completed", branch: "trunk"}, event{name: "status", branch: "trunk", state: "success", context: "jenkins"},

@@ -53,7 +53,8 @@ func TestNothingIsLostOrDoubledByA502(t *testing.T) {
 				Number: 2, State: "merged", Branch: branch, Base: rig.DefaultBranch, Title: "Work", Head: pull.Head,
 				Reviews: []rig.Review{{Commit: pull.Head, Body: "Review", Comments: []rig.LineComment{{Path: "work.txt", Line: 1, Body: "Here"}}}},
 			}})
-			equal(s, "labels made", len(done(s.Root().ListRepoLabels(s.Owner, s.Name, sdk.ListLabelsOptions{}))(s)), 2)
+			s.ok(s.forge.MakeLabels(ctx, []forge.Label{{Name: "NEW"}, {Name: "unused"}}))
+			equal(s, "labels made", len(done(s.Root().ListRepoLabels(s.Owner, s.Name, sdk.ListLabelsOptions{}))(s)), 3)
 			equal(s, "as read", s.issue(number).Pulls[0].State, forge.PullMerged)
 		})
 	}

@@ -126,6 +126,21 @@ func (x *pullIndex) closers(issue *sdk.Issue, entries timeline) ([]forge.Closer,
 	return closers, err
 }
 
+// closedBy infers what Gitea does not record. A merge closes an issue at once.
+func closedBy(issue *sdk.Issue, entries timeline, pulls []*sdk.PullRequest) int {
+	closings := entries.of("close")
+	for _, p := range pulls {
+		if issue.State == sdk.StateOpen || p.Merged == nil || !slices.Contains(closes(p), issue.Index) {
+			continue
+		}
+		first := slices.IndexFunc(closings, func(e entry) bool { return !e.Created.Before(*p.Merged) })
+		if first >= 0 && first == len(closings)-1 && closings[first].Created.Sub(*p.Merged) < time.Minute {
+			return int(p.Index)
+		}
+	}
+	return 0
+}
+
 var closingWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[\s(\[])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)\b`)
 })

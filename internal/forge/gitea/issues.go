@@ -82,10 +82,13 @@ func (f *Forge) editIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 			return written, err
 		}
 	}
-	if !edit.Close {
-		return written, nil
+	switch {
+	case edit.Close:
+		err = f.patchIssue(ctx, edit.Number, sdk.EditIssueOption{State: new(sdk.StateClosed)})
+	case edit.Reopen:
+		err = f.patchIssue(ctx, edit.Number, sdk.EditIssueOption{State: new(sdk.StateOpen)})
 	}
-	return written, f.patchIssue(ctx, edit.Number, sdk.EditIssueOption{State: new(sdk.StateClosed)})
+	return written, err
 }
 
 func (f *Forge) patchIssue(ctx context.Context, number int, option sdk.EditIssueOption) error {

@@ -85,6 +85,12 @@ func (f *Forge) addLabels(ctx context.Context, number int, wanted []forge.Label)
 	return err
 }
 
+// MakeLabels is part of forge.LabelMaker.
+func (f *Forge) MakeLabels(ctx context.Context, labels []forge.Label) error {
+	_, err := f.labelIDs(ctx, labels)
+	return f.explain("create labels in "+f.name(), err)
+}
+
 // labelIDs creates the labels that neither the repository nor its organization has.
 func (f *Forge) labelIDs(ctx context.Context, wanted []forge.Label) ([]int64, error) {
 	known, err := f.repoLabels(ctx)

@@ -82,13 +82,9 @@ func (f *Forge) takenIn(ctx context.Context, p *sdk.PullRequest) error {
 	})
 }
 
-func (r *reading) pullsFrom(ctx context.Context, branches []string, opened time.Time) ([]forge.Pull, error) {
-	if len(branches) == 0 {
+func (r *reading) wholePulls(ctx context.Context, listed []*sdk.PullRequest) ([]forge.Pull, error) {
+	if len(listed) == 0 {
 		return nil, nil
-	}
-	listed, err := r.index.from(branches, opened)
-	if err != nil || len(listed) == 0 {
-		return nil, err
 	}
 	pulls := make([]forge.Pull, len(listed))
 	group, ctx := errgroup.WithContext(ctx)
@@ -107,8 +103,7 @@ func (r *reading) pullsFrom(ctx context.Context, branches []string, opened time.
 			return err
 		})
 	}
-	err = group.Wait()
-	return pulls, err
+	return pulls, group.Wait()
 }
 
 // readHead brings a listed pull request up to date, and adds its checks.
@@ -163,7 +158,9 @@ func (r *reading) pullItself(ctx context.Context, number int, entries timeline) 
 	p.Labels, p.ClosesIssue = nil, len(closes(found)) > 0
 	if p.State == forge.PullOpen {
 		// Its head will be fetched from forge.PullRef.
-		err = r.takenIn(ctx, found)
+		if err = r.takenIn(ctx, found); err == nil {
+			p.Behind, err = r.behind(ctx, p)
+		}
 	}
 	if err == nil {
 		p.Checks, err = r.checks(ctx, p.Head, r.workflows)

@@ -128,8 +128,13 @@ func (r *reading) issue(ctx context.Context, query forge.IssueQuery) (forge.Issu
 			issue.Pulls, err = r.pullItself(ctx, query.Number, entries)
 			return err
 		}
-		if issue.Closers, err = r.index.closers(found, entries); err == nil {
-			issue.Pulls, err = r.pullsFrom(ctx, query.Branches, entries.began(found.Created))
+		if issue.Closers, err = r.index.closers(found, entries); err != nil || len(query.Branches) == 0 {
+			return err
+		}
+		listed, err := r.index.from(query.Branches, entries.began(found.Created))
+		if err == nil {
+			issue.ClosedBy = closedBy(found, entries, listed)
+			issue.Pulls, err = r.wholePulls(ctx, listed)
 		}
 		return err
 	})

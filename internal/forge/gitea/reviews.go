@@ -61,7 +61,7 @@ func (r *reading) reviews(ctx context.Context, number int, entries timeline) ([]
 			return actor(later.Reviewer) == actor(found.Reviewer) && verdict(later.State) != forge.Commented
 		})
 		if found.Dismissed && (!superseded || slices.ContainsFunc(dismissals, func(d entry) bool { return d.ReviewID == found.ID })) {
-			review.Verdict = forge.Commented
+			review.Verdict, review.Dismissed = forge.Commented, true
 		}
 		if found.CodeCommentsCount > 0 {
 			h, err := edits()

@@ -183,10 +183,13 @@ func (e *issueEdit) mutation() *operation {
 	for i, id := range edit.DeleteComments {
 		o.add("delete%d: deleteIssueComment(input: {id: %s}) { clientMutationId }", i, o.id(id))
 	}
-	if edit.Close && e.known.pulls.get(edit.Number) != "" {
+	switch {
+	case edit.Close && e.known.pulls.get(edit.Number) != "":
 		o.add("close: closePullRequest(input: {pullRequestId: %s}) { clientMutationId }", issue())
-	} else if edit.Close {
+	case edit.Close:
 		o.add("close: closeIssue(input: {issueId: %s}) { clientMutationId }", issue())
+	case edit.Reopen:
+		o.add("reopen: reopenIssue(input: {issueId: %s}) { clientMutationId }", issue())
 	}
 	return o
 }

@@ -152,6 +152,9 @@ func (r *reading) addIssue(ctx context.Context, node *issueNode, branches []stri
 			return err
 		}
 		issue.Pulls = append(issue.Pulls, pulls...)
+		if at := slices.IndexFunc(pullsFrom(b).Nodes, node.closedBy); at >= 0 {
+			issue.ClosedBy = pullsFrom(b).Nodes[at].Number
+		}
 	}
 	slices.SortFunc(issue.Pulls, func(a, b forge.Pull) int { return a.Number - b.Number })
 	issue.Pulls = slices.CompactFunc(issue.Pulls, func(a, b forge.Pull) bool { return a.Number == b.Number })

@@ -31,7 +31,9 @@ func (f *Forge) lookUp(ctx context.Context, numbers []int, labels []string) erro
 	for i, number := range numbers {
 		items = append(items, fmt.Sprintf("i%d: %s { __typename ... on Issue { id number } ... on PullRequest { id number } }", i, byNumber(number)))
 	}
-	f.inRepository(o, "items", items...)
+	if len(items) > 0 {
+		f.inRepository(o, "items", items...)
+	}
 	var fields []string
 	for i, name := range labels {
 		fields = append(fields, fmt.Sprintf("l%d: label(name: %s) { %s }", i, o.text(name), labelFields))
@@ -93,6 +95,18 @@ func (f *Forge) learnIDs(ctx context.Context, edit forge.IssueEdit) error {
 		return cmp.Or(created, fmt.Errorf("GitHub did not create the label %q", missing[0]))
 	}
 	return nil
+}
+
+// MakeLabels is part of forge.LabelMaker.
+func (f *Forge) MakeLabels(ctx context.Context, labels []forge.Label) (err error) {
+	if unknown := f.unknownLabels(labelNames(labels)); len(unknown) > 0 {
+		err = f.lookUp(ctx, nil, unknown)
+	}
+	if err == nil {
+		// Another run may have made one meanwhile.
+		err = ignoring(f.createLabels(ctx, labels), func(p problem) bool { return p.Type == "UNPROCESSABLE" })
+	}
+	return f.explain("create labels in "+f.name(), writesIssues, err)
 }
 
 // createLabels creates the labels that have no known id. It is safe to repeat:

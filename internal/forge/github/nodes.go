@@ -60,6 +60,7 @@ func comments(nodes []commentNode) []forge.Comment {
 const eventFields = `__typename
 	... on LabeledEvent { id createdAt actor ` + actorFields + ` label { ` + labelFields + ` } }
 	... on UnlabeledEvent { id createdAt actor ` + actorFields + ` label { ` + labelFields + ` } }
+	... on ClosedEvent { closer { ... on PullRequest { id } ... on Commit { oid } } }
 	... on RenamedTitleEvent { id createdAt actor ` + actorFields + ` }`
 
 type eventNode struct {
@@ -68,6 +69,7 @@ type eventNode struct {
 	CreatedAt time.Time
 	Actor     actorNode
 	Label     labelNode
+	Closer    struct{ ID, OID string }
 }
 
 const revisionFields = `editedAt editor ` + actorFields
@@ -82,7 +84,7 @@ func labelsOf(kind string) list    { return list{kind, "labels(%s)", labelFields
 func commentsOf(kind string) list  { return list{kind, "comments(%s)", commentFields} }
 func revisionsOf(kind string) list { return list{kind, "userContentEdits(%s)", revisionFields} }
 func eventsOf(kind string) list {
-	return list{kind, "timelineItems(%s, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT])", eventFields}
+	return list{kind, "timelineItems(%s, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT])", eventFields}
 }
 
 const itemFields = `__typename id number url title body state createdAt viewerDidAuthor author ` + actorFields
@@ -174,6 +176,16 @@ func (n *issueNode) closers(repositoryID string) []forge.Closer {
 	return closers
 }
 
+// closedBy allows for a keyword in the merge's message, which makes the commit the closer.
+func (n *issueNode) closedBy(pull pullNode) bool {
+	for _, event := range slices.Backward(n.TimelineItems.Nodes) {
+		if event.Type == "ClosedEvent" {
+			return n.State != "OPEN" && (event.Closer.ID == pull.ID || event.Closer.OID != "" && event.Closer.OID == pull.MergeCommit.OID)
+		}
+	}
+	return false
+}
+
 const reviewFields = commentFields + ` state submittedAt commit { oid }`
 
 type reviewNode struct {
@@ -191,12 +203,15 @@ func (r reviewNode) review() forge.Review {
 	case "CHANGES_REQUESTED":
 		verdict = forge.ChangesRequested
 	}
-	return forge.Review{ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Commit: r.Commit.OID, At: r.SubmittedAt, Edited: r.comment().Edited}
+	return forge.Review{
+		ID: r.ID, Body: r.Body, Author: r.Author.actor(), Verdict: verdict, Dismissed: r.State == "DISMISSED",
+		Commit: r.Commit.OID, At: r.SubmittedAt, Edited: r.comment().Edited,
+	}
 }
 
 var pullReviews = list{"PullRequest", "reviews(%s)", reviewFields}
 
-const pullFields = itemFields + ` isDraft isCrossRepository isInMergeQueue isMergeQueueEnabled headRefName headRefOid baseRefName`
+const pullFields = itemFields + ` isDraft isCrossRepository isInMergeQueue isMergeQueueEnabled headRefName headRefOid baseRefName mergeCommit { oid }`
 
 func pullFragment() string {
 	return `fragment Pull on PullRequest { ` + pullFields + "\n" + itemLists("PullRequest") + pullReviews.first() +
@@ -212,6 +227,7 @@ type pullNode struct {
 	itemNode
 	HeadRefName, HeadRefOID, BaseRefName   string
 	MergeStateStatus                       string
+	MergeCommit                            struct{ OID string }
 	IsDraft, IsCrossRepository             bool
 	IsInMergeQueue, IsMergeQueueEnabled    bool
 	Reviews                                page[reviewNode]

@@ -154,7 +154,7 @@ func (f *Forge) EditIssue(ctx context.Context, edit forge.IssueEdit) (written fo
 			issue.Labels.set(name, false, f.user)
 		}
 		issue.Comments = slices.DeleteFunc(issue.Comments, func(c storedComment) bool { return slices.Contains(edit.DeleteComments, c.ID) })
-		issue.Closed = issue.Closed || edit.Close
+		issue.Closed = issue.Closed && !edit.Reopen || edit.Close
 		return f.issues.write(strconv.Itoa(edit.Number), issue)
 	})
 	return written, err

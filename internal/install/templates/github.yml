@@ -79,6 +79,9 @@ jobs:
           && !endsWith(github.event.label.name, 'ing') && !endsWith(github.event.label.name, 'in-review'))
         || github.event.comment<%if not .Bots%> && github.event.sender.type != 'Bot'<%end%> && !startsWith(github.event.comment.body, '<!-- andon:') && (
           contains(github.event.comment.body, '/andon')
+<%- if .Remarks%>
+          || startsWith(github.event.pull_request.head.ref, 'andon/') || contains(github.event.issue.body, '<!-- andon:pull')
+<%- end%>
           || contains(github.event.issue.labels.*.name, '<%.Prefix%>:awaiting-info')
           || !github.event.issue.pull_request && contains(join(github.event.issue.labels.*.name), '<%.Prefix%>:')
             && contains(join(github.event.issue.labels.*.name), 'review'))
