@@ -15,6 +15,7 @@ import (
 var publicRegistries = []string{
 	goProxyHost, "sum.golang.org",
 	"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "nodejs.org",
+	"jsr.io", "npm.jsr.io",
 	"pypi.org", "files.pythonhosted.org",
 	"index.crates.io", "static.crates.io",
 	"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org",

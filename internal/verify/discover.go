@@ -63,13 +63,13 @@ func anyTests(parts []part) bool {
 }
 
 func (f *folder) parts() []part {
-	return []part{goProject(f), cargoProject(f), pythonProject(f), nodeProject(f)}
+	return []part{goProject(f), cargoProject(f), pythonProject(f), nodeProject(f), denoProject(f)}
 }
 
 // partsBelow serves layouts such as backend/ beside frontend/.
 func (f *folder) partsBelow() []part {
 	const most = 12
-	manifests := []string{"go.mod", "Cargo.toml", "package.json", "pyproject.toml", "setup.py", "requirements.txt"}
+	manifests := []string{"go.mod", "Cargo.toml", "package.json", "deno.json", "deno.jsonc", "pyproject.toml", "setup.py", "requirements.txt"}
 	var parts []part
 	dirs := f.subfolders()
 	for _, dir := range dirs[:min(most, len(dirs))] {
@@ -197,6 +197,21 @@ func cargoProject(f *folder) part {
 	// Without a lock file, fetching would write one.
 	if f.has("Cargo.lock") {
 		p.setup = []string{"cargo fetch --locked"}
+	}
+	return p
+}
+
+// denoProject leaves a folder with tests in its package.json to those.
+func denoProject(f *folder) part {
+	manifest := f.first("deno.json", "deno.jsonc")
+	if manifest == "" || nodeProject(f).tests {
+		return part{}
+	}
+	p := part{setup: []string{provide("deno", "deno@2")}, checks: []string{"deno test --allow-all --permit-no-files"}, tests: true}
+	// The file may have comments, so it is not parsed. Outside tasks, "test" is never a string and has no command.
+	task := regexp.MustCompile(`(?m)^(?:\s*|\s*[^/\s].*)"test"\s*:\s*(?:\{[^{}]*"command"\s*:\s*)?"((?:[^"\\]|\\.)*)"`).FindStringSubmatch(f.read(manifest))
+	if task != nil && isCheck(task[1]) {
+		p.checks = []string{"deno task test"}
 	}
 	return p
 }

@@ -26,7 +26,9 @@ func TestDiscover(t *testing.T) {
 		venv     = `python3 -m venv "$ANDON_TOOLS/venv"` + "\n"
 		pytest   = "python3 -m pytest || test $? = 5"
 		unittest = "import unittest"
+		denoTest = "deno test --allow-all --permit-no-files"
 	)
+	deno := provide("deno", "deno@2")
 	for name, c := range map[string]struct {
 		project       files
 		setup, checks string
@@ -54,6 +56,13 @@ func TestDiscover(t *testing.T) {
 			provide("yarn", "@yarnpkg/cli-dist@4.5.0") + "\nyarn install --immutable", "yarn test",
 		},
 		"packageManager, odd": {files{"package.json": `{"packageManager": "pnpm@9; touch x"}`}, provide("pnpm", "pnpm@10") + "\npnpm install --no-lockfile", ""},
+
+		"deno":             {files{"deno.json": `{"test": {"include": ["src/"]}}`}, deno, denoTest},
+		"deno task":        {files{"deno.json": `{"imports": {"a": "jsr:@a/b"}, "tasks": {"test": "deno test -R"}}`}, deno, "deno task test"},
+		"deno, long task":  {files{"deno.jsonc": "{\"tasks\": {\n\"test\": {\n\"command\": \"deno test\"}}}"}, deno, "deno task test"},
+		"deno, no task":    {files{"deno.jsonc": "{\"tasks\": {\n  // \"test\": \"x\"\n}}"}, deno, denoTest},
+		"deno, watching":   {files{"deno.json": `{"tasks": {"test": "deno test --watch"}}`}, deno, denoTest},
+		"deno beside node": {files{"deno.json": "{}", "package.json": `{"scripts": {"test": "x"}}`}, "", "npm test"},
 
 		"unittest":            {files{"test_a.py": unittest}, "", "python3 -m unittest discover || test $? = 5"},
 		"unittest in package": {files{"tests/__init__.py": "", "tests/test_a.py": unittest}, "", "python3 -m unittest discover || test $? = 5"},
