@@ -3,11 +3,14 @@ package stage
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/review"
+	"github.com/andon/andon/internal/workflow"
 )
 
 // smallFix is the most lines that a fix can change and still be spared the
@@ -39,7 +42,9 @@ func (r *Runner) Scope(ctx context.Context, step flow.Scope, rules string) (item
 	if err != nil {
 		return item.Entry{}, err
 	}
-	scope.Own = slices.DeleteFunc(whole, func(path string) bool { return !r.Config.Instructs(path) })
+	if scope.Own, err = r.own(ctx, whole, rules); err != nil {
+		return item.Entry{}, err
+	}
 	diff, err := r.diff(ctx, from, step.Head)
 	if err != nil {
 		return item.Entry{}, err
@@ -57,6 +62,18 @@ func (r *Runner) Scope(ctx context.Context, step flow.Scope, rules string) (item
 		scope.Lenses = []string{lenses[0].name}
 	}
 	return item.Entry{Scope: scope}, nil
+}
+
+// own keeps the paths that decide how agents work or are judged, the workflow that runs Andon among them.
+func (r *Runner) own(ctx context.Context, paths []string, rules string) ([]string, error) {
+	touched := slices.DeleteFunc(workflow.Folders(), func(folder string) bool {
+		return !slices.ContainsFunc(paths, func(name string) bool { return path.Dir(name) == folder })
+	})
+	workflows, err := workflow.Read(r.Mirror.FS(ctx, rules), touched...)
+	return slices.DeleteFunc(paths, func(name string) bool {
+		runsAndon := slices.ContainsFunc(workflows, func(w workflow.File) bool { return w.Path == name && len(w.AndonSteps()) > 0 })
+		return !runsAndon && !r.Config.Instructs(name) && !config.GuidesAgents(name)
+	}), err
 }
 
 // lastReviewed is the tree to show a change against: the commit last reviewed,
