@@ -37,6 +37,20 @@ func TestCaseReadsTheSameHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestEachMethodInFrontMatter(t *testing.T) {
+	for keys, want := range map[string]Case{
+		"method: command-check\ntarget: make lint\nexpect: exit_0":              {Command: "make lint", Literal: true},
+		"method: command-check\ncommand: ls\nexpect: contains\npattern: go.mod": {Command: "ls", Text: "go.mod"},
+		"method: rule-check\ntarget: AGENTS.md\nexpect: found\npattern: tabs":   {Targets: []string{"AGENTS.md"}, Text: "tabs"},
+		"method: file-check\ntarget: dist/\nexpect: not_found":                  {Targets: []string{"dist"}, Literal: true, Absent: true},
+	} {
+		want.ID = "name"
+		if diff := cmp.Diff(want, Parse("name", []byte("---\n"+keys+"\n---\n"))); diff != "" {
+			t.Errorf("%q: %s", keys, diff)
+		}
+	}
+}
+
 type files map[string]string
 
 func (f files) Paths() (paths []string, _ error) {

@@ -169,6 +169,16 @@ func TestRulesConcernTheFilesInHand(t *testing.T) {
 	}
 }
 
+func TestAPatternThatAPersonHasSettledIsNotProposed(t *testing.T) {
+	for status, settled := range map[string]bool{"promoted": true, "wont_fix": true, "pending": false} {
+		entry := "## [ERR-20270101-001] build\n\n**Status**: " + status + "\n\n- Pattern-Key: Build.Cache\n"
+		learnings, err := Read(fstest.MapFS{item.LearningsFolder + "/ERRORS.md": {Data: []byte(entry)}})
+		if known := WithLearnings(item.Evidence{}, learnings).Known; err != nil || len(known) != 1 || known[0].Key != "build-cache" || known[0].Promoted != settled {
+			t.Errorf("%s: known %+v, %v", status, known, err)
+		}
+	}
+}
+
 func TestRuleJoinsItsSection(t *testing.T) {
 	for before, after := range map[string]string{
 		"":                                 "## Lessons\n\n- New.\n",

@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/andon/andon/test/model"
@@ -36,5 +39,28 @@ func TestAnIssueOpenedWithGhIsDelivered(t *testing.T) {
 	shows(t, gh("pr", "view", "2", "--json=state,isDraft,body"), `"state":"OPEN"`, `"isDraft":false`, `Closes #1`)
 	if issue, err := site.Issue(1); err != nil || !slices.Contains(issue.Labels, "andon:review-approved") {
 		t.Errorf("want the issue approved, got %+v (%v)", issue, err)
+	}
+}
+
+func TestGhsLoginStandsInForAToken(t *testing.T) {
+	program := tools.Program(t, "gh")
+	w := newWorld(t, implementing(greet))
+	site, settings := w.github(nil), t.TempDir()
+	host := strings.TrimPrefix(site.Hub.URL, "http://")
+	status := func() (string, error) {
+		cmd := exec.CommandContext(t.Context(), w.program, "status", site.Flag())
+		cmd.Dir, cmd.Env = t.TempDir(), offline(t, "PATH="+filepath.Dir(program)+":/usr/bin:/bin", "GH_CONFIG_DIR="+settings, "GH_HOST="+host, "GH_TELEMETRY=0")
+		out, err := cmd.CombinedOutput()
+		return string(out), err
+	}
+	out, _ := status()
+	shows(t, out, "no token for")
+
+	must(t, rig.WriteFiles(settings, map[string]string{
+		"config.yml": "version: \"1\"\n",
+		"hosts.yml":  fmt.Sprintf("%q: {user: %s, oauth_token: %s}\n", host, rig.Maintainer, site.Hub.PersonalToken(rig.Maintainer, nil)),
+	}))
+	if out, err := status(); err != nil {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
