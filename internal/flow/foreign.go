@@ -57,8 +57,11 @@ func (d *decider) holdForeign(round review.Round) (Decision, bool) {
 
 // passedForeign leaves the merge to people, and sees only that the base is no obstacle.
 func (d *decider) passedForeign(state State) Decision {
-	const passed = "The review found nothing that blocks."
-	const behind = passed + " The forge will not merge it until it includes the base branch."
+	passed := "The review found nothing that blocks."
+	if d.labelHeld(labelSkipReview) {
+		passed = "A maintainer skipped the review."
+	}
+	behind := passed + " The forge will not merge it until it includes the base branch."
 	switch pull := d.s.Issue.Pulls[0]; {
 	case !d.behind():
 		return waiting(state, passed, "", "")

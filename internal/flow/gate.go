@@ -74,6 +74,8 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 			decision.Detail = w.Account()
 		}
 		return decision
+	case pull.Draft:
+		return waiting(state, "The merge waits while the pull request is a draft. Mark it ready for review.", item.Approve, "merge it after that")
 	case objector != "":
 		return waiting(state, "The merge waits until "+objector+" withdraws their request for changes.", "", "")
 	}

@@ -247,7 +247,7 @@ func (h *History) reopen(phase Phase, request Signal) {
 		h.restart(phase)
 	}
 	work.Requests, work.Approval = append(work.Requests, request), nil
-	work.WantsBase = work.WantsBase || phase != request.Phase
+	work.WantsBase = work.WantsBase || phase != request.Phase || phase.IsDocument()
 }
 
 func (h *History) restart(phase Phase) {
