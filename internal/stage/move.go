@@ -73,7 +73,12 @@ func (j *Job) resolution(ctx context.Context, tree string, withheld []string, fi
 		}
 	}
 	commit, err := r.Mirror.Commit(ctx, tree, mergeMessage, work.Head, work.Brief.Conflict.Onto)
-	return &item.Change{Commit: commit, Parent: commit, Base: work.Brief.Conflict.Onto}, err
+	if err != nil {
+		return nil, err
+	}
+	// With its markers the merge has the tests of both sides.
+	dropped, err := r.droppedTests(ctx, j.merged, commit)
+	return &item.Change{Commit: commit, Parent: commit, Base: work.Brief.Conflict.Onto, Concerns: dropped}, err
 }
 
 // Adopt takes a person's head for ours. Where our unpublished work conflicts
