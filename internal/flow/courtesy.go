@@ -8,13 +8,14 @@ import (
 	"github.com/andon/andon/internal/item"
 )
 
-// rival holds back an issue that a person is already solving.
+// rival holds back an issue that someone else is already solving.
 func (d *decider) rival() (Decision, bool) {
 	if d.allowances(item.CapRival) > 1 || d.h.Work(item.Implementation).Head != "" {
 		return Decision{}, false
 	}
 	for _, closer := range d.s.Issue.Closers {
-		if !closer.Author.Bot && item.IssueOfBranch(closer.Branch) != d.l.Issue {
+		asked := closer.Author.IsCopilot() && (d.h.Delegations > 0 || d.delegates(item.Implementation))
+		if !asked && item.IssueOfBranch(closer.Branch) != d.l.Issue {
 			why := fmt.Sprintf("Pull request #%d is already open for this issue. Andon goes on if that is closed unmerged.", closer.Number)
 			return waiting(NeedsHuman, why, item.Resume, "go on anyway").lifting(item.Lift{Cap: item.CapRival}), true
 		}
