@@ -29,7 +29,7 @@ inputs:
   github_app_review_private_key:
     description: The second App's private key.
   push_token:
-    description: A token for pushes alone, such as one that may change workflows.
+    description: A token for pushes, such as one that may change workflows. Beside the default token it also opens pull requests, so that their CI starts.
   ssh_signing_key:
     description: An SSH private key, without a passphrase, to sign commits with.
   commit_author:

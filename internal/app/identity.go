@@ -82,5 +82,8 @@ func (t *target) addIdentities(environ Environ) error {
 	if token != "" {
 		t.remote.PushCredential = forge.FixedToken(token)
 	}
+	if token != "" && t.identity == DefaultToken {
+		t.line.Opener, err = t.withToken(token)
+	}
 	return err
 }

@@ -32,6 +32,8 @@ type Line struct {
 	// Reviewer, if set, is the same repository under a second identity, which
 	// can approve or block what the first has proposed.
 	Reviewer forge.Forge
+	// Opener, if set, opens pull requests where it may, so that their CI starts unasked.
+	Opener forge.Forge
 	// CopilotUser and ProjectUser, if set, act where the first identity may not:
 	// in assigning Copilot, and on a project.
 	CopilotUser, ProjectUser forge.Forge

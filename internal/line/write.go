@@ -113,7 +113,7 @@ func (s *session) propose(ctx context.Context, d flow.Decision, step flow.Propos
 		return s.editPull(ctx, step, pull, s.redact(status.PullBody(step, pull.Body)), draft)
 	}
 	snapshot := &s.seen.snapshot
-	pull, err := s.line.Forge.CreatePull(ctx, forge.NewPull{
+	pull, err := s.line.openPull(ctx, forge.NewPull{
 		Title: s.redact(status.PullTitle()), Body: s.redact(status.PullBody(step, "")),
 		Branch: s.ledger.Branch(step.Phase), Base: snapshot.Base, Draft: draft,
 	})
@@ -123,6 +123,16 @@ func (s *session) propose(ctx context.Context, d flow.Decision, step flow.Propos
 	snapshot.Issue.Pulls = append(snapshot.Issue.Pulls, pull)
 	s.expectPull(pull.Number, func(forge.Pull) bool { return true })
 	return nil
+}
+
+func (l *Line) openPull(ctx context.Context, proposed forge.NewPull) (forge.Pull, error) {
+	if l.Opener != nil {
+		pull, err := l.Opener.CreatePull(ctx, proposed)
+		if _, refused := errors.AsType[*forge.RefusedError](err); !refused {
+			return pull, err
+		}
+	}
+	return l.Forge.CreatePull(ctx, proposed)
 }
 
 func (s *session) review(ctx context.Context, step flow.Review) error {

@@ -57,7 +57,20 @@ func TestPushesAndReviewsHaveTheirOwnTokens(t *testing.T) {
 	p.readyPull()
 	p.actedAs(hub.Push, "pusher")
 	p.actedAs(hub.Fetch, hub.ActionsBot)
-	p.actedAs(hub.API, hub.ActionsBot, "ready[bot]")
+	p.actedAs(hub.API, hub.ActionsBot, "pusher", "ready[bot]")
+	if author := p.hub.Pulls()[0].Author; author != hub.ActionsBot {
+		t.Errorf("%s opened the pull request, with a token that may only push", author)
+	}
+}
+
+// CI on a pull request that the default token has opened waits for approval.
+func TestThePushTokenOpensPullRequestsForTheDefaultToken(t *testing.T) {
+	p := onGitHub(t)
+	p.hub.AddUser("pusher", "write")
+	p.workflow("INPUT_PUSH_TOKEN=" + p.hub.PersonalToken("pusher", hub.Permissions{"contents": "write", "pull-requests": "write"}))
+	if pull := p.readyPull(); p.hub.Issue(pull.Number).Author != "pusher" || len(pull.Reviews) != 1 {
+		t.Errorf("%s opened %+v", p.hub.Issue(pull.Number).Author, pull)
+	}
 }
 
 func TestABadPushTokenIsNamed(t *testing.T) {
