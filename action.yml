@@ -38,6 +38,8 @@ inputs:
     description: A token that can reach the GitHub project, which the default token cannot.
   config:
     description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
+  wake:
+    description: YAML with the repository's trigger.label and review.others, which tell whether an event needs anything. It overrides nothing.
   issue:
     description: An issue to advance, whatever the event. Under workflow_dispatch it is also started.
   mode:
@@ -146,6 +148,7 @@ runs:
         INPUT_COMMIT_AUTHOR: ${{ inputs.commit_author }}
         INPUT_PROJECT_TOKEN: ${{ inputs.project_token }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_WAKE: ${{ inputs.wake }}
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_STAGES: ${{ inputs.stages }}

@@ -81,6 +81,7 @@ func (p *program) handleEvent(ctx context.Context) ([]line.Result, error) {
 }
 
 // configInput reads the config input: YAML, or the path of a file in the workspace.
+// given is what is known of the configuration without the repository's file.
 func (p *program) configInput() (overrides []config.Source, given config.Config, err error) {
 	if p.configFile != "" {
 		source, err := readConfig(p.configFile)
@@ -98,12 +99,8 @@ func (p *program) configInput() (overrides []config.Source, given config.Config,
 	if len(source.Data) > 0 {
 		overrides = append(overrides, source)
 	}
-	// On its own an override may be incomplete. Its faults are told once it is
-	// laid over the repository's file.
-	if given, err = config.Parse(overrides...); err != nil {
-		given = config.Default()
-	}
-	return overrides, given, nil
+	given, err = config.Early(config.Source{Name: "the wake input", Data: []byte(p.input("wake"))}, overrides...)
+	return overrides, given, err
 }
 
 func (p *program) advanceOnRunner(ctx context.Context, request line.Request) ([]line.Result, error) {

@@ -76,3 +76,12 @@ func Parse(sources ...Source) (Config, error) {
 	}
 	return c, nil
 }
+
+// Early is what a workflow alone says of the configuration. An override may be
+// incomplete on its own, so its faults are left until it is laid over the file.
+func Early(wake Source, overrides ...Source) (Config, error) {
+	if cfg, err := Parse(append([]Source{wake}, overrides...)...); err == nil {
+		return cfg, nil
+	}
+	return Parse(wake)
+}

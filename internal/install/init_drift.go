@@ -147,28 +147,27 @@ func (c *comparison) compareStep(s workflow.Step) error {
 		c.fail("it uses "+placeholderAction+", which is a placeholder", "put the Action's real OWNER/REPO@REF there")
 	}
 	source, known := c.given(c.workflow, s)
-	if !known {
+	if !known || isExpression(s.Input("wake")) {
 		return nil
 	}
 	cfg, err := config.Parse(c.source, source)
 	if err != nil {
 		return err
 	}
-	// An input that is incomplete on its own wakes Andon as none would.
-	early, err := config.Parse(source)
+	early, err := config.Early(config.Source{Name: "the wake input in " + c.workflow.Path, Data: []byte(s.Input("wake"))}, source)
 	if err != nil {
-		early = config.Default()
+		return err
 	}
-	others := c.config.Review.Others && !c.reviewsApart()
-	remedy := "take those keys out of the config input, or set them in " + config.Path + " too"
-	if input := repeated(c.config, others); input != "" {
-		remedy = "give the step config: " + input
+	others := cfg.Review.Others && !c.reviewsApart()
+	remedy := "take the wake input out"
+	if input := repeated(cfg, others); input != "" {
+		remedy = "give the step wake: " + input
 	}
-	if !strings.EqualFold(early.Trigger.Label, c.config.Trigger.Label) {
-		c.note(fmt.Sprintf("trigger.label is %q in %s, but %q by the config input", c.config.Trigger.Label, config.Path, early.Trigger.Label), remedy)
+	if !strings.EqualFold(early.Trigger.Label, cfg.Trigger.Label) {
+		c.note(fmt.Sprintf("trigger.label is %q in %s, but %q by the wake input", cfg.Trigger.Label, config.Path, early.Trigger.Label), remedy)
 	}
-	if others && !early.Review.Others || early.Review.Others && !c.config.Review.Others {
-		c.note(fmt.Sprintf("review.others is %t in %s, but %t by the config input", c.config.Review.Others, config.Path, early.Review.Others), remedy)
+	if others && !early.Review.Others || early.Review.Others && !cfg.Review.Others {
+		c.note(fmt.Sprintf("review.others is %t in %s, but %t by the wake input", cfg.Review.Others, config.Path, early.Review.Others), remedy)
 	}
 	if others && !c.workflow.OnPull("opened") {
 		c.note("review.others is on, and a new pull request does not wake Andon", "add the sample review.yml beside it")

@@ -36,7 +36,7 @@ func choicesOf(w workflow.File, s workflow.Step) choices {
 	c := choices{action: s.Uses, runner: runnerOf(s)}
 	inputs, _ := s.Get("with").Fields()
 	for _, input := range inputs {
-		if input.Name != "config" && input.Name != "issue" {
+		if input.Name != "wake" && input.Name != "issue" {
 			c.inputs.add(input.Name, input.Value.Text())
 		}
 	}
@@ -117,7 +117,7 @@ func (p *project) complete(c choices) choices {
 	return c
 }
 
-// repeated is the config input: the keys that decide whether an event needs
+// repeated is the wake input: the keys that decide whether an event needs
 // anything, which is settled before the repository's configuration is read.
 func repeated(cfg config.Config, others bool) string {
 	var keys []string
@@ -145,13 +145,13 @@ func sweepsAMonth(gitea bool) int { return 30 * 24 / sweepHours(gitea) }
 
 // workflowData fills in a workflow's template.
 type workflowData struct {
-	Action, Runner, CI, ConfigInput string
-	Prefix, Trigger                 string
-	Setup                           []setupStep
-	Inputs, Env                     pairs
-	SweepHours, Sweeps              int
-	App, Others, Copilot, Bots      bool
-	OtherCI, Remarks                bool
+	Action, Runner, CI, WakeInput string
+	Prefix, Trigger               string
+	Setup                         []setupStep
+	Inputs, Env                   pairs
+	SweepHours, Sweeps            int
+	App, Others, Copilot, Bots    bool
+	OtherCI, Remarks              bool
 	// RedBase is an expression for the base branch, if the end of its CI should wake Andon.
 	RedBase string
 }
@@ -170,7 +170,7 @@ func (p *project) render(c choices) (string, error) {
 		Setup: p.setupSteps(), Inputs: c.inputs, Env: c.env, SweepHours: sweepHours(p.gitea), Sweeps: sweepsAMonth(p.gitea),
 		App: c.inputs.get(appKeyInput) != "", Others: cfg.Review.Others && !p.reviewsApart(), Copilot: c.usesCopilot(cfg), Bots: len(cfg.Trigger.Bots) > 0,
 	}
-	data.ConfigInput, data.OtherCI = repeated(cfg, data.Others), p.otherCI() != ""
+	data.WakeInput, data.OtherCI = repeated(cfg, data.Others), p.otherCI() != ""
 	data.Remarks = cfg.Trigger.OnComment == config.Revise
 	if len(c.runner) == 1 {
 		data.Runner = quoted(c.runner[0])

@@ -152,7 +152,7 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 			workflow, err := config.ReadYAML(config.Source{Data: []byte(r.read(workflowPath))})
 			must(t, err)
 			steps := workflow.Get("jobs").Get("andon").Get("steps").Items()
-			given, prefix, own := parse(t, steps[len(steps)-1].Get("with").Get("config").Text()), r.config().Labels.Prefix+":", "andon/impl/1-x"
+			given, prefix, own := parse(t, steps[len(steps)-1].Get("with").Get("wake").Text()), r.config().Labels.Prefix+":", "andon/impl/1-x"
 
 			needed := []event{
 				{name: "schedule"}, {name: "workflow_dispatch"}, {name: "issues.opened"}, {name: "issues.reopened"},

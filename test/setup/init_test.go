@@ -126,9 +126,10 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 		"other CI":    {files{".circleci/config.yml": ""}, []string{`the CI in \.circleci`}},
 		"toolchain":   {files{"go.mod": "module x\ngo 1.26.0\n"}, []string{`Go 1\.24\.2, and the project names 1\.26\.0`}},
 		"prefix":      {files{config.Path: "labels: {prefix: bot}"}, []string{`label prefix "bot"`}},
-		"trigger":     {files{config.Path: "trigger: {label: \"it's \\\"go\\\"\"}"}, []string{`trigger\.label is .*, but "andon" by the config input`, "does not know the trigger label"}},
+		"trigger":     {files{config.Path: "trigger: {label: \"it's \\\"go\\\"\"}"}, []string{`trigger\.label is .*, but "andon" by the wake input`, "does not know the trigger label"}},
 		"others":      {files{config.Path: "review: {others: true}"}, []string{`review\.others is true`, "a new pull request does not wake"}},
 		"red base":    {files{config.Path: "red_base: {enabled: true}"}, []string{"CI on the base branch does not wake"}},
+		"comments":    {files{config.Path: "trigger: {on_comment: revise}"}, []string{"keeps out the plain comments"}},
 		"bots":        {files{config.Path: "trigger: {bots: ['renovate[bot]']}"}, []string{"keeps out the bots"}},
 		"two engines": {files{config.Path: "stages: {implement: {engine: copilot}, review: {engine: codex}}"}, []string{"copilot_token", "openai_api_key", "Copilot's branches"}},
 	} {

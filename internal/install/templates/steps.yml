@@ -26,8 +26,8 @@
 <%- range .Inputs%>
           <%.Name%>: <%quoted .Value%>
 <%- end%>
-<%- with .ConfigInput%>
+<%- with .WakeInput%>
           # As in .andon/config.yml, which is not read to tell whether an event needs anything.
-          config: <%.%>
+          wake: <%.%>
 <%- end%>
 <%- end%>
