@@ -63,6 +63,12 @@ type PullLister interface {
 	OpenPulls(ctx context.Context, since time.Time) ([]int, error)
 }
 
+// RunCounter is a forge that can count a workflow's runs.
+type RunCounter interface {
+	// CountRuns counts those of a workflow file that began after from and up to to, and that passed or failed.
+	CountRuns(ctx context.Context, workflow string, from, to time.Time) (passed, failed int, err error)
+}
+
 // LabelMaker is a forge where people choose labels from those that exist.
 type LabelMaker interface {
 	// MakeLabels creates those that the repository lacks.

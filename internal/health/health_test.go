@@ -111,6 +111,7 @@ func TestFiguresOfAKnownHistory(t *testing.T) {
 		{"Review rounds per merge", "1.3", "1.0"},
 		{"Merged over a blocking review", "33% (1 of 3)", "0% (0 of 1)"},
 		{"Start to merge, median / 90th", "1d 10h / 2d", "2h / 2h"},
+		{"Workflow runs that failed", "no data", "no data"},
 		{"Cost", "$20.30", "$7.00"},
 		{"Cost per merged pull request", "$5.10", "$7.00"},
 	})

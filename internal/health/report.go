@@ -1,4 +1,4 @@
-// Package health works out, from ledgers alone, how well the line is doing. It is pure.
+// Package health works out from ledgers how well the line is doing. It is pure.
 package health
 
 import (
@@ -59,6 +59,8 @@ type Period struct {
 	ReviewRounds Ratio `json:"review_rounds"`
 	OverBlocking Ratio `json:"over_blocking"`
 	CostPerMerge Ratio `json:"cost_per_merge_usd"`
+	// FailedRuns is over the runs of Andon's workflows that passed or failed. The forge counts them.
+	FailedRuns Ratio `json:"failed_runs"`
 	// ToMerge is from an item's start to its merge.
 	ToMerge Spread `json:"to_merge"`
 

@@ -32,6 +32,7 @@ func (r Report) Figures() []Figure {
 	add("Review rounds per merge", func(p Period) string { return p.ReviewRounds.mean("%.1f") })
 	add("Merged over a blocking review", func(p Period) string { return p.OverBlocking.share() })
 	add("Start to merge, median / 90th", func(p Period) string { return p.ToMerge.String() })
+	add("Workflow runs that failed", func(p Period) string { return p.FailedRuns.share() })
 	add("Cost", func(p Period) string { return render.Money(p.CostUSD) })
 	add("Cost per merged pull request", func(p Period) string { return p.CostPerMerge.mean("$%.2f") })
 	return figures

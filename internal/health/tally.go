@@ -114,9 +114,7 @@ func (t *tally) addOutcome(it Item, s *story, cfg config.Review) {
 func (t *tally) finish() Period {
 	t.CostUSD, t.CostPerMerge.Of, t.ToMerge = tidy(t.CostUSD), t.Merged, spreadOf(t.toMerge)
 	for _, ratio := range []*Ratio{&t.MergeRate, &t.FirstPass, &t.ReviewRounds, &t.OverBlocking, &t.CostPerMerge} {
-		if ratio.Total = tidy(ratio.Total); ratio.Of > 0 {
-			ratio.Value = new(tidy(ratio.Total / float64(ratio.Of)))
-		}
+		*ratio = RatioOf(ratio.Total, ratio.Of)
 	}
 	for i := range t.Stages {
 		stage := &t.Stages[i]
@@ -130,6 +128,15 @@ func (t *tally) finish() Period {
 	}
 	slices.SortFunc(t.Failures, func(a, b Failure) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Cause, b.Cause)) })
 	return t.Period
+}
+
+// RatioOf is a total over a number of items.
+func RatioOf(total float64, of int) Ratio {
+	ratio := Ratio{Total: tidy(total), Of: of}
+	if of > 0 {
+		ratio.Value = new(tidy(ratio.Total / float64(of)))
+	}
+	return ratio
 }
 
 func (r *Ratio) count(yes bool) {

@@ -3,6 +3,7 @@ package line
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/andon/andon/internal/forge"
@@ -61,7 +62,31 @@ func (l *Line) measure(ctx context.Context, found *survey, period time.Duration)
 	inHand, _ := found.statuses(observation.inHand)
 	// A forge's clock shows whole seconds, and what happened in this one counts.
 	now, cfg := found.repo.Now.Truncate(time.Second).Add(time.Second), found.runner.Config
-	return health.Measure(items, inHand, cfg, now, cmp.Or(period, cfg.Health.Every)), nil
+	report := health.Measure(items, inHand, cfg, now, cmp.Or(period, cfg.Health.Every))
+	ci, err := l.ciAt(ctx, found.view.Default())
+	if err != nil {
+		return report, err
+	}
+	return report, errors.Join(l.countRuns(ctx, ci.Own, &report.Current), l.countRuns(ctx, ci.Own, &report.Previous))
+}
+
+// countRuns shows the runs that failed before they could write to a ledger, with
+// the rest. A token that may not list them leaves the figure without data.
+func (l *Line) countRuns(ctx context.Context, workflows []string, period *health.Period) error {
+	counter, ok := l.Forge.(forge.RunCounter)
+	if !ok {
+		return nil
+	}
+	var ended, failures int
+	for _, name := range workflows {
+		passed, failed, err := counter.CountRuns(ctx, name, period.From, period.To)
+		if _, refused := errors.AsType[*forge.RefusedError](err); err != nil && !refused && !errors.Is(err, forge.ErrNotFound) {
+			return err
+		}
+		ended, failures = ended+passed+failed, failures+failed
+	}
+	period.FailedRuns = health.RatioOf(float64(failures), ended)
+	return nil
 }
 
 // publishHealth keeps to one issue, open or closed. It opens another only if

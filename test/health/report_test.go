@@ -43,6 +43,22 @@ func TestFiguresOfRealRuns(t *testing.T) {
 	r.shows(r.exits(2, "health", "--period", "a month"), "such as 30d")
 }
 
+func TestFailedWorkflowRunsAreCounted(t *testing.T) {
+	r := start(t)
+	_, err := r.person.Push(hub.Commit{Files: map[string]string{
+		".github/workflows/andon.yml": "on: issues\njobs: {andon: {steps: [{uses: acme/andon@v1}]}}\n", ".github/workflows/ci.yml": "on: push\n",
+	}})
+	r.ok(err)
+	now := r.hub.Now()
+	r.hub.Administer(func(a *hub.Administration) {
+		for _, conclusion := range []string{"failure", "success", "success", "success", "skipped", ""} {
+			a.Runs = append(a.Runs, hub.WorkflowRun{File: "andon.yml", Conclusion: conclusion, At: now.Add(-time.Hour)})
+		}
+		a.Runs = append(a.Runs, hub.WorkflowRun{File: "ci.yml", Conclusion: "failure"}, hub.WorkflowRun{File: "andon.yml", Conclusion: "failure", At: now.Add(-week - time.Hour)})
+	})
+	r.shows(r.andon("health"), `Workflow runs that failed +25% \(1 of 4\) +100% \(1 of 1\)`)
+}
+
 func TestTheReportKeepsToOneIssue(t *testing.T) {
 	r := start(t)
 	r.andon("sweep")

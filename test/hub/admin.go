@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Administration is what the settings pages hold beyond Settings. The
@@ -28,7 +29,10 @@ type Administration struct {
 }
 
 // WorkflowRun is a run of the workflow in File. An empty Conclusion means that it is queued.
-type WorkflowRun struct{ File, Conclusion string }
+type WorkflowRun struct {
+	File, Conclusion string
+	At               time.Time
+}
 
 // Rule is a ruleset's rule for the branches that start with Prefix. Parameters is JSON.
 type Rule struct{ Prefix, Type, Parameters string }
@@ -160,14 +164,17 @@ func (h *Hub) getWorkflowRuns(r restRequest) (json.RawMessage, error) {
 	file, err := h.workflowPath(r)
 	runs := []json.RawMessage{}
 	for i, run := range slices.Backward(h.admin.Runs) {
-		if run.File != path.Base(file) {
+		at, status := cmp.Or(run.At, h.created), r.URL.Query().Get("status")
+		from, to, ranged := strings.Cut(r.URL.Query().Get("created"), "..")
+		outside := ranged && (at.UTC().Format(time.RFC3339) < from || at.UTC().Format(time.RFC3339) > to)
+		if run.File != path.Base(file) || outside || status != "" && status != run.Conclusion {
 			continue
 		}
 		url := h.repoAPI("actions/runs", i+1)
 		own := map[string]any{
 			"id": i + 1, "node_id": nodeID("WFR", i+1), "url": url, "html_url": fmt.Sprintf("%s/actions/runs/%d", h.webURL(), i+1),
 			"path": file, "display_title": "A run", "event": "issues", "head_branch": h.defaultBranch, "head_sha": h.branches[h.defaultBranch],
-			"created_at": h.created, "updated_at": h.created, "pull_requests": []any{}, "repository": h.repoJSON(h.owner), "head_repository": h.repoJSON(h.owner),
+			"created_at": at, "updated_at": at, "pull_requests": []any{}, "repository": h.repoJSON(h.owner), "head_repository": h.repoJSON(h.owner),
 			"status": "queued", "conclusion": nil,
 		}
 		if run.Conclusion != "" {

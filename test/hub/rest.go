@@ -113,8 +113,15 @@ func (h *Hub) runREST(w http.ResponseWriter, route restRoute, r restRequest) {
 	method, path, _ := strings.Cut(route.pattern, " ")
 	item := h.schemas.rest.Paths.Value(path)
 	r.Body = io.NopCloser(bytes.NewReader(r.body))
+	// The description types created as one time, though its text asks for a range.
+	described := r.Clone(r.Context())
+	if query := r.URL.Query(); query.Has("created") {
+		from, _, _ := strings.Cut(query.Get("created"), "..")
+		query.Set("created", from)
+		described.URL.RawQuery = query.Encode()
+	}
 	input := &openapi3filter.RequestValidationInput{
-		Request:    r.Request,
+		Request:    described,
 		PathParams: map[string]string{},
 		Route:      &routers.Route{Spec: h.schemas.rest, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)},
 		Options:    &openapi3filter.Options{SkipSettingDefaults: true},

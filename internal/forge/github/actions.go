@@ -62,6 +62,23 @@ func (f *Forge) Rerun(ctx context.Context, check forge.Check) error {
 	return f.explain("run "+check.Name+" again", writesActions, err)
 }
 
+// CountRuns is part of forge.RunCounter.
+func (f *Forge) CountRuns(ctx context.Context, workflow string, from, to time.Time) (passed, failed int, err error) {
+	count := func(conclusion string) (int, error) {
+		found, err := readOne(ctx, f, func() (*rest.WorkflowRuns, *rest.Response, error) {
+			return f.client.Actions.ListWorkflowRunsByFileName(ctx, f.opts.Owner, f.opts.Repo, url.PathEscape(workflow), &rest.ListWorkflowRunsOptions{
+				Status: conclusion, Created: from.Add(time.Second).UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339),
+				ListOptions: rest.ListOptions{PerPage: 1},
+			})
+		})
+		return found.GetTotalCount(), f.explain("count the runs of "+workflow, readsActions, err)
+	}
+	if passed, err = count("success"); err == nil {
+		failed, err = count("failure")
+	}
+	return passed, failed, err
+}
+
 const maxLog = 1 << 20
 
 // logStamp is what the runner puts before each line.
