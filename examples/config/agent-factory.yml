@@ -2,4 +2,8 @@
 # goes through a plan unless it is small.
 trigger: {on_open: triage, strangers: triage}
 routes: {quick: [], medium: [plan], large: [plan]}
-review: {lenses: [compliance, bugs, security, contribution, harden], update_others: true}
+review: {lenses: [compliance, bugs, security, contribution, harden], others: true, update_others: true}
+health: {enabled: true}
+learn: {enabled: true}
+evals: {enabled: true}
+red_base: {enabled: true}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -104,6 +105,10 @@ func runnerTarget(o Options) (target, error) {
 	t, err := find(o)
 	if err == nil {
 		t.line.Watches = true
+	}
+	// Gitea's versions differ on which number a run's address has.
+	if err == nil && jobAccount(o.Environ) == "" {
+		t.line.Run, _ = strconv.ParseInt(o.Environ.Get("GITHUB_RUN_ID"), 10, 64)
 	}
 	return t, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/review"
+	"github.com/andon/andon/internal/text"
 )
 
 // ciRecheck is how soon to look at CI again, should its event be lost.
@@ -71,8 +72,12 @@ func (d *decider) merge(state State, phase item.Phase) Decision {
 			decision.Why += " Look closely: " + strings.Join(doubts, "; ") + "."
 		}
 		if w.Declined {
-			decision.Detail = w.Account()
+			decision.Detail = w.Account() + "\n"
 		}
+		for _, question := range w.Questions {
+			decision.Detail += "\n- " + text.Line(question, 500)
+		}
+		decision.Detail = strings.TrimSpace(decision.Detail)
 		return decision
 	case pull.Draft:
 		return waiting(state, "The merge waits while the pull request is a draft. Mark it ready for review.", item.Approve, "merge it after that")
@@ -103,6 +108,7 @@ func (d *decider) doubts(phase item.Phase) []string {
 		says  string
 	}{
 		{w.Declined, "a change was asked for and the agent made none"},
+		{len(w.Questions) > 0, "it has questions that only a maintainer can answer"},
 		{len(d.h.Verifications[w.Head].Concerns) > 0, "it deletes or skips tests, or edits the checks"},
 		{round.Unmet(), "a criterion is not fully met"},
 		{len(round.Unread) > 0, "part of it is not text, or was too long to review"},

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
@@ -39,5 +40,28 @@ func TestASkippedReviewIsNotSaidToHavePassed(t *testing.T) {
 	w.label(maintainer, "andon:skip-review", true)
 	if d := w.reaches(t, flow.ReviewApproved); !strings.Contains(d.Why, "skipped") {
 		t.Error(d.Why)
+	}
+}
+
+func TestADocumentsQuestionsHoldBackAuto(t *testing.T) {
+	for name, answer := range map[string]func(*world){
+		"a revision":  func(w *world) { w.comment(maintainer, "/andon revise Use UTC.") },
+		"a push":      func(w *world) { w.setBranch(w.open().Branch, w.commit()) },
+		"an approval": func(w *world) { w.comment(maintainer, "/andon approve") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(maintainer)
+			w.cfg.Gates.Plan, w.cfg.Routes.Quick = config.GateAuto, []string{"plan"}
+			w.altering(func(call *item.Call, work flow.Work) {
+				if call.Stage == config.StagePlan && work.Head == "" {
+					call.Questions = []string{"Which time zone?"}
+				}
+			})
+			if d := w.reaches(t, flow.PlanInReview); d.Detail != "- Which time zone?" {
+				t.Errorf("%s %s", d.Why, d.Detail)
+			}
+			answer(w)
+			w.reaches(t, flow.ReviewApproved)
+		})
 	}
 }

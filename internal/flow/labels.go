@@ -204,5 +204,17 @@ func (d *decider) factLabel(choice string, names map[string]string) []forge.Labe
 	if names[choice] == "" {
 		return nil
 	}
-	return []forge.Label{{Name: names[choice], Color: colorFact}}
+	label := map[string]forge.Label{
+		"feature":     {Color: "5319e7", Description: "New behaviour"},
+		"bug":         {Color: "b60205", Description: "Behaviour that is wrong"},
+		"improvement": {Color: "bfdadc", Description: "Existing behaviour made better"},
+		"chore":       {Color: colorFact, Description: "No change in behaviour"},
+		"xs":          {Color: "eef3fb", Description: "A few lines"},
+		"s":           {Color: "cfdff5", Description: "One to three files"},
+		"m":           {Color: "9dbdeb", Description: "Several files in one area"},
+		"l":           {Color: "5b8fd9", Description: "Several areas"},
+		"xl":          {Color: "24529b", Description: "Much of the project"},
+	}[choice]
+	label.Name = names[choice]
+	return []forge.Label{label}
 }

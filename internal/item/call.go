@@ -62,6 +62,8 @@ type Call struct {
 	Authored *Authored `json:"authored,omitempty"`
 	Review   *Review   `json:"review,omitempty"`
 	Lessons  *Lessons  `json:"lessons,omitempty"`
+	// Questions are those that a spec or plan leaves for a maintainer.
+	Questions []string `json:"questions,omitempty"`
 	// Checklist is the plan's, as the call left it.
 	Checklist []Task `json:"checklist,omitempty"`
 	// Missteps are drawn from the transcript, which only one machine has.

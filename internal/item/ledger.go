@@ -43,6 +43,8 @@ type Ledger struct {
 	Foreign *Foreign `json:"foreign,omitempty"`
 	// Logins are the identities that Andon has acted as on this issue.
 	Logins []string `json:"logins"`
+	// Run numbers the workflow run that last took the lease. It is 0 after any other run.
+	Run int64 `json:"run,omitempty"`
 	// ArchivedAt is when it was last archived.
 	ArchivedAt time.Time `json:"archived_at,omitzero"`
 	Lease      *Lease    `json:"lease,omitempty"`

@@ -25,6 +25,8 @@ type Work struct {
 	// Declined means that a person asked for a change to it, and none was made.
 	Declined            bool
 	Protected, Withheld []string
+	// Questions are those that a document's author has left for a person, until one pushes.
+	Questions []string
 	// Concerns are those of all its repairs.
 	Concerns []Concern
 
@@ -135,7 +137,7 @@ func (w *Work) author(c Call) {
 		w.served, w.Requests = append(w.served, w.Requests...), nil
 	}
 	w.Head, w.Draft, w.Parent, w.Base = change.Commit, "", change.Parent, change.Base
-	w.Protected, w.Withheld = change.Protected, change.Withheld
+	w.Protected, w.Withheld, w.Questions = change.Protected, change.Withheld, c.Questions
 	w.Calls, w.Concerns = append(w.Calls, c), append(w.Concerns, change.Concerns...)
 	w.WantsBase, w.Resolving, w.Empty, w.Owed = false, nil, false, nil
 	w.Repairs[c.Reason]++
@@ -160,7 +162,7 @@ func (w *Work) move(m Move, at time.Time) {
 		return
 	}
 	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at
-	w.Approval, w.Idle, w.Declined = nil, "", false
+	w.Approval, w.Idle, w.Declined, w.Questions = nil, "", false, nil
 	clear(w.Repairs)
 	if m.Commit == m.Adopted {
 		// Our unpublished change is not in theirs, so what it answered is open again.

@@ -107,6 +107,7 @@ func (s *session) save(ctx context.Context, update store.Update, hold bool) (err
 	next.Lease = nil
 	if hold {
 		next.Lease = &item.Lease{Holder: s.holder.id, Expires: s.now().Add(s.config().Lease), FirstCall: firstCall}
+		next.Run = s.line.Run
 	}
 	for _, login := range []string{s.seen.snapshot.Viewer, s.seen.snapshot.Reviewer} {
 		if login != "" && !slices.Contains(next.Logins, login) {

@@ -53,6 +53,8 @@ type Line struct {
 	// its first run on. Since, if set, is from when instead.
 	Watches bool
 	Since   time.Time
+	// Run numbers the workflow run that this is, as its page's address does; 0 elsewhere.
+	Run int64
 	// Poll is how often a running step looks for a reason to stop.
 	Poll time.Duration
 

@@ -147,5 +147,10 @@ func (s Status) facts() string {
 	if s.PR != 0 && s.Ledger.Foreign == nil {
 		facts = append(facts, fmt.Sprintf("Pull request: #%d", s.PR))
 	}
-	return strings.Join(append(facts, "Cost: "+s.costLine()), " · ")
+	facts = append(facts, "Cost: "+s.costLine())
+	// An item's address ends in two parts after its repository's.
+	if parts := strings.Split(s.URL, "/"); s.Ledger.Run > 0 && len(parts) > 2 && (s.WaitsOn == flow.Andon || s.State.Failed() || s.State == flow.NeedsHuman) {
+		facts = append(facts, fmt.Sprintf("[Run](%s/actions/runs/%d)", strings.Join(parts[:len(parts)-2], "/"), s.Ledger.Run))
+	}
+	return strings.Join(facts, " · ")
 }

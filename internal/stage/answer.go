@@ -23,7 +23,8 @@ const maxAnswer = 256 << 10
 // commit, so the ledger keeps only the rest.
 type document struct {
 	item.Authored
-	Markdown string `json:"markdown" jsonschema:"The whole document."`
+	Markdown  string   `json:"markdown" jsonschema:"The whole document."`
+	Questions []string `json:"questions,omitempty" jsonschema:"Those of its open questions that a maintainer must answer before work goes on. Leave out choices that you have made and that are safe to keep."`
 }
 
 type answer interface {

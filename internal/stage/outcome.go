@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/andon/andon/internal/agent"
@@ -63,7 +64,7 @@ func (j *Job) accept(ctx context.Context, call *item.Call, raw json.RawMessage) 
 		if call.Change, err = j.commitDocument(ctx, doc.Markdown, authored); err != nil {
 			return err
 		}
-		call.Authored = authored
+		call.Authored, call.Questions = authored, slices.DeleteFunc(doc.Questions, func(q string) bool { return q == "" })
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (g *GitHub) Env() []string {
 // RunnerEnv is part of Hosted.
 func (g *GitHub) RunnerEnv() []string {
 	return []string{
-		"GITHUB_ACTIONS=true", "GITHUB_REPOSITORY=" + g.Hub.FullName(), "GITHUB_SERVER_URL=" + g.Hub.URL,
+		"GITHUB_ACTIONS=true", "GITHUB_RUN_ID=4711", "GITHUB_REPOSITORY=" + g.Hub.FullName(), "GITHUB_SERVER_URL=" + g.Hub.URL,
 		"GITHUB_API_URL=" + g.Hub.APIURL(), "GITHUB_GRAPHQL_URL=" + g.Hub.GraphQLURL(), "INPUT_GITHUB_TOKEN=" + g.RunnerToken,
 	}
 }
