@@ -116,7 +116,8 @@ func (d *decider) fix(w *item.Work, round review.Round, blockers string) Decisio
 }
 
 // postReview posts a round once its commit is on show. It posts it again only
-// to lift its own block, when a person has dismissed what it rested on.
+// to lift its own block: a person has dismissed what that rested on, or the fix
+// was reviewed by a run that could only comment.
 func (d *decider) postReview(w *item.Work, round review.Round) []Step {
 	pull := d.pull(item.Implementation)
 	if pull == nil || w.Head != w.Published {
@@ -134,12 +135,17 @@ func (d *decider) postReview(w *item.Work, round review.Round) []Step {
 			shown = append(shown, item.Posted{Pull: pull.Number, Commit: marker.Stamp, Verdict: posted.Verdict})
 		}
 	}
-	rounds := slices.DeleteFunc(slices.Concat(shown, d.h.Posted), func(p item.Posted) bool { return p.Pull != pull.Number || p.Commit != round.Commit })
-	said := func(verdict forge.Verdict) bool {
-		return slices.ContainsFunc(rounds, func(p item.Posted) bool { return p.Verdict == verdict })
+	var blocked, approved bool
+	for _, posted := range slices.Concat(shown, d.h.Posted) {
+		if posted.Pull != pull.Number {
+			continue
+		}
+		blocked = blocked || posted.Verdict == forge.ChangesRequested
+		if posted.Commit == round.Commit {
+			step.Again, approved = true, approved || posted.Verdict == forge.Approved
+		}
 	}
-	step.Again = len(rounds) > 0
-	if step.Again && (step.Verdict != forge.Approved || !said(forge.ChangesRequested) || said(forge.Approved)) {
+	if step.Again && (step.Verdict != forge.Approved || !blocked || approved) {
 		return nil
 	}
 	return []Step{step}

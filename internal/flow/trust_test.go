@@ -125,3 +125,23 @@ func TestSomeoneElsesWorkIsNeverApproved(t *testing.T) {
 		t.Errorf("it posted %v", got)
 	}
 }
+
+// A terminal that lacks the second identity can only comment, which lifts nothing.
+func TestABlockIsLiftedAfterARunThatCouldOnlyComment(t *testing.T) {
+	w := newWorld(maintainer)
+	w.cfg.Review.MaxRounds, w.s.Reviewer = 0, "reviewer[bot]"
+	found := []item.Finding{{Path: "a.go", Line: 1, Title: "Wrong", Severity: item.Major, Confidence: 90}}
+	w.altering(func(call *item.Call, _ flow.Work) {
+		if call.Lens == "bugs" {
+			call.Review.Findings, found = found, nil
+		}
+	})
+	got := w.verdicts(t)
+	w.comment(maintainer, "/andon fix")
+	for _, w.s.Reviewer = range []string{"", "reviewer[bot]", "reviewer[bot]"} {
+		got = append(got, w.verdicts(t)...)
+	}
+	if want := []forge.Verdict{forge.ChangesRequested, forge.Commented, forge.Approved}; !slices.Equal(got, want) {
+		t.Errorf("it posted %v, want %v", got, want)
+	}
+}

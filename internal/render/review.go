@@ -44,7 +44,7 @@ func Review(issue int, step flow.Review, anchors bool) forge.NewReview {
 	posted := forge.NewReview{Pull: step.Pull, Commit: step.Commit, Verdict: step.Verdict}
 	marker := item.Marker{Kind: item.MarkReview, Issue: issue, Stamp: round.Commit}.String() + "\n"
 	if step.Again {
-		posted.Body = marker + "A maintainer has dismissed what blocked this, so nothing does now."
+		posted.Body = marker + "What blocked this has been fixed or dismissed, so nothing does now."
 		return posted
 	}
 	verdict := "nothing blocks"
