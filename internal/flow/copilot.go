@@ -87,7 +87,7 @@ func issueByMarks(body string, labels []string) int {
 		return marker.Issue
 	}
 	if slices.ContainsFunc(labels, func(name string) bool { return anyPrefixWord(name) == string(item.Implementation) }) {
-		return text.Closed(body)
+		return text.LastClosed(body, "")
 	}
 	return 0
 }

@@ -36,7 +36,7 @@ func (s *session) similar(ctx context.Context) []forge.Match {
 // closedNumber is the issue of this repository's that someone else's pull request closes, or 0.
 func (s *session) closedNumber() int {
 	pull := s.seen.snapshot.Issue
-	return text.ClosedIn(pull.Body, path.Dir(path.Dir(pull.URL)))
+	return text.LastClosed(pull.Body, path.Dir(path.Dir(pull.URL)))
 }
 
 // closedIssue is what someone else's pull request is meant to do, if a trusted

@@ -25,7 +25,7 @@ func (l *Line) link(ctx context.Context, view *store.View, repo forge.Repository
 		switch {
 		case issue.IsPull:
 			pull := &issue.Pulls[0]
-			pull.ClosesIssue = pull.ClosesIssue || pull.Base != repo.DefaultBranch && text.Closed(issue.Body) != 0
+			pull.ClosesIssue = pull.ClosesIssue || pull.Base != repo.DefaultBranch && text.LastClosed(issue.Body, "") != 0
 		case issue.Open && cmp.Or(ledger.Base, cfg.Base, repo.DefaultBranch) != repo.DefaultBranch:
 			// They matter only until there is a change, and while Copilot owes one.
 			if work := ledger.Replay().Work(item.Implementation); work.Head == "" || work.Owed != nil {

@@ -1,9 +1,7 @@
 package text
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -11,6 +9,7 @@ var (
 	closingKeyword = lazy(`(?i)close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?`)
 	// Gitea also writes a pull request as !N.
 	issueReference = lazy(`(?i)^(?:(?:[\w.-]+(?:/[\w.-]+)?)?[#!]|gh-|(?:https?://|www\.|github\.com)\S*/(?:issues|pulls?)/)\d`)
+	numberedIssue  = lazy(`(?i)^(?:([\w.-]+/[\w.-]+)?#|gh-|\S*/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 	linkToIssue    = lazy(`(?i)^[^\]]*\]\(\S*/(?:issues|pulls?)/\d`)
 	linkTail       = lazy(`^\]\([^\s()<\\` + "`" + `]*(?:\([^\s()<\\` + "`" + `]*\)[^\s()<\\` + "`" + `]*)*( +"[^"<\\\n` + "`" + `]*")?\)`)
 )
@@ -43,24 +42,30 @@ func closings(s string) []closing {
 	return found
 }
 
-// Closed is the number of the last issue that a text says it closes, or 0.
-func Closed(s string) int {
-	number := 0
+// Closed lists the issues that a text says it closes, in the repository whose
+// path ends in OWNER/NAME. An empty path stands for any repository.
+func Closed(s, repository string) []int {
+	var numbers []int
 	for _, c := range closings(s) {
-		if _, rest, ok := strings.Cut(strings.Fields(s[c.reference:])[0], "#"); ok {
-			_, _ = fmt.Sscanf(rest, "%d", &number)
+		match := numberedIssue().FindStringSubmatch(s[c.reference:])
+		if match == nil || strings.HasPrefix(strings.ToLower(s[c.keyword:c.reference]), "reopen") {
+			continue
+		}
+		if named := strings.ToLower(match[1] + match[2]); named == "" || repository == "" || strings.HasSuffix("/"+strings.ToLower(repository), "/"+named) {
+			number, _ := strconv.Atoi(match[3])
+			numbers = append(numbers, number)
 		}
 	}
-	return number
+	return numbers
 }
 
-// Closes reports whether a text says that it closes an issue of a repository, given as OWNER/NAME.
-func Closes(s, repository string, issue int) bool {
-	name := regexp.QuoteMeta(repository)
-	reference := regexp.MustCompile(fmt.Sprintf(`(?i)^(?:#|gh-|%s#|\S*/%s/issues/)%d\b`, name, name, issue))
-	return slices.ContainsFunc(closings(s), func(c closing) bool {
-		return !strings.HasPrefix(strings.ToLower(s[c.keyword:]), "reopen") && reference.MatchString(s[c.reference:])
-	})
+// LastClosed is the last of Closed, or 0.
+func LastClosed(s, repository string) int {
+	numbers := Closed(s, repository)
+	if len(numbers) == 0 {
+		return 0
+	}
+	return numbers[len(numbers)-1]
 }
 
 // withoutMarkup is s less its emphasis, escapes and link syntax, and where in

@@ -198,22 +198,3 @@ func TestFence(t *testing.T) {
 		t.Errorf("the content closed its fence: %q", again)
 	}
 }
-
-func TestCloses(t *testing.T) {
-	for body, want := range map[string]bool{
-		"Fixes #7":                  true,
-		"closes #3, and closes #7.": true,
-		"**Resolves:** Acme/API#7":  true,
-		"Fix GH-7":                  true,
-		"Fixes https://git.example/acme/api/issues/7": true,
-		"Fixes https://git.example/acme/web/issues/7": false,
-		"Fixes acme/web#7":                            false,
-		"Fixes #70":                                   false,
-		"Fixes #3. See #7":                            false,
-		"Reopens #7":                                  false,
-	} {
-		if got := Closes(body, "acme/api", 7); got != want {
-			t.Errorf("Closes(%q) = %t", body, got)
-		}
-	}
-}

@@ -55,7 +55,7 @@ func (f *Forge) addUnlinked(ctx context.Context, batch []int, found map[int][]fo
 		}
 		var claimed issueNode
 		for _, mention := range issue.Closers.Nodes {
-			if text.Closes(mention.Source.Body, data.Repository.NameWithOwner, number) {
+			if slices.Contains(text.Closed(mention.Source.Body, data.Repository.NameWithOwner), number) {
 				claimed.Closers.Nodes = append(claimed.Closers.Nodes, mention.Source.closerNode)
 			}
 		}
