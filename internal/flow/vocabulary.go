@@ -18,5 +18,5 @@ func OwnsLabel(name string, cfg config.Config) bool {
 	}
 	_, isState := StateLabel(State(word))
 	return isState || slices.Contains(routes(), item.Route(word)) || slices.Contains(item.Phases(), item.Phase(word)) ||
-		slices.Contains([]string{labelBlocked, labelRevise, labelSkipReview, labelRebase, labelCopilot, LabelRegression}, word)
+		slices.Contains([]string{labelBlocked, labelRevise, labelSkipReview, labelRebase, labelCopilot, labelBehind, LabelRegression}, word)
 }

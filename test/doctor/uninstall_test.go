@@ -82,7 +82,7 @@ func TestFromInitToUninstall(t *testing.T) {
 		}
 		return site, err
 	})
-	for _, name := range []string{"andon", "andon:failed:verify", "andon:needs-rebase", "andon:" + flow.LabelRegression, "andon:our-own", "type:bug"} {
+	for _, name := range []string{"andon", "andon:failed:verify", "andon:needs-rebase", "andon:behind", "andon:" + flow.LabelRegression, "andon:our-own", "type:bug"} {
 		must(t, w.hub.As(rig.Maintainer).CreateLabel(name))
 	}
 	w.clone()
