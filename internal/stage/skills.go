@@ -46,10 +46,12 @@ func listSkills(base, checkout fs.FS, folders []string) ([]string, error) {
 		if len(listed) == maxSkills || slices.Contains(names, path.Base(folder)) || !git.Same(base, checkout, folder) || !git.Same(base, checkout, file) {
 			continue
 		}
-		source, err := readOr(base, file, "")
+		raw, err := fs.ReadFile(base, file)
 		if err != nil {
 			return nil, err
 		}
+		// One that is not text has no purpose to show. Nobody named it, so it must not stop the work.
+		source, _ := text.Decode(raw)
 		if purpose := skillPurpose(source); purpose != "" {
 			names, listed = append(names, path.Base(folder)), append(listed, "`"+file+"`: "+purpose)
 		}
