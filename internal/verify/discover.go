@@ -207,11 +207,14 @@ func denoProject(f *folder) part {
 	if manifest == "" || nodeProject(f).tests {
 		return part{}
 	}
-	p := part{setup: []string{provide("deno", "deno@2")}, checks: []string{"deno test --allow-all --permit-no-files"}, tests: true}
+	p := part{setup: []string{provide("deno", "deno@2")}, checks: []string{"deno test --allow-all"}, tests: true}
 	// The file may have comments, so it is not parsed. Outside tasks, "test" is never a string and has no command.
 	task := regexp.MustCompile(`(?m)^(?:\s*|\s*[^/\s].*)"test"\s*:\s*(?:\{[^{}]*"command"\s*:\s*)?"((?:[^"\\]|\\.)*)"`).FindStringSubmatch(f.read(manifest))
 	if task != nil && isCheck(task[1]) {
 		p.checks = []string{"deno task test"}
+	} else if f.find(regexp.MustCompile(`(?:^|[._])test\.(?:m?[jt]s|[jt]sx)$`).MatchString) == "" {
+		// Many projects have the file only to format with.
+		return part{}
 	}
 	return p
 }

@@ -26,7 +26,7 @@ func TestDiscover(t *testing.T) {
 		venv     = `python3 -m venv "$ANDON_TOOLS/venv"` + "\n"
 		pytest   = "python3 -m pytest || test $? = 5"
 		unittest = "import unittest"
-		denoTest = "deno test --allow-all --permit-no-files"
+		denoTest = "deno test --allow-all"
 	)
 	deno := provide("deno", "deno@2")
 	for name, c := range map[string]struct {
@@ -57,12 +57,14 @@ func TestDiscover(t *testing.T) {
 		},
 		"packageManager, odd": {files{"package.json": `{"packageManager": "pnpm@9; touch x"}`}, provide("pnpm", "pnpm@10") + "\npnpm install --no-lockfile", ""},
 
-		"deno":             {files{"deno.json": `{"test": {"include": ["src/"]}}`}, deno, denoTest},
-		"deno task":        {files{"deno.json": `{"imports": {"a": "jsr:@a/b"}, "tasks": {"test": "deno test -R"}}`}, deno, "deno task test"},
-		"deno, long task":  {files{"deno.jsonc": "{\"tasks\": {\n\"test\": {\n\"command\": \"deno test\"}}}"}, deno, "deno task test"},
-		"deno, no task":    {files{"deno.jsonc": "{\"tasks\": {\n  // \"test\": \"x\"\n}}"}, deno, denoTest},
-		"deno, watching":   {files{"deno.json": `{"tasks": {"test": "deno test --watch"}}`}, deno, denoTest},
-		"deno beside node": {files{"deno.json": "{}", "package.json": `{"scripts": {"test": "x"}}`}, "", "npm test"},
+		"deno":                {files{"deno.json": `{"test": {"include": ["src/"]}}`, "src/a_test.ts": ""}, deno, denoTest},
+		"deno task":           {files{"deno.json": `{"imports": {"a": "jsr:@a/b"}, "tasks": {"test": "deno test -R"}}`}, deno, "deno task test"},
+		"deno, long task":     {files{"deno.jsonc": "{\"tasks\": {\n\"test\": {\n\"command\": \"deno test\"}}}"}, deno, "deno task test"},
+		"deno, no task":       {files{"deno.jsonc": "{\"tasks\": {\n  // \"test\": \"x\"\n}}", "a.test.tsx": ""}, deno, denoTest},
+		"deno, watching":      {files{"deno.json": `{"tasks": {"test": "deno test --watch"}}`, "test.js": ""}, deno, denoTest},
+		"deno, no tests":      {files{"deno.json": "{}", "latest.ts": ""}, "", ""},
+		"deno as a formatter": {files{"deno.json": `{"fmt": {}}`, "Makefile": "test:\n\t./check\n"}, "", "make test"},
+		"deno beside node":    {files{"deno.json": "{}", "package.json": `{"scripts": {"test": "x"}}`}, "", "npm test"},
 
 		"unittest":            {files{"test_a.py": unittest}, "", "python3 -m unittest discover || test $? = 5"},
 		"unittest in package": {files{"tests/__init__.py": "", "tests/test_a.py": unittest}, "", "python3 -m unittest discover || test $? = 5"},
