@@ -26,8 +26,7 @@ func TestABotsPullRequestMustCloseAnIssue(t *testing.T) {
 		want flow.State
 	}{
 		"it is linked":         {func(w *world) { w.pull(7).ClosesIssue = true }, flow.ReviewApproved},
-		"it says so":           {func(w *world) { w.s.Issue.Body = "Fixes #3" }, flow.ReviewApproved},
-		"it mentions one":      {func(w *world) { w.s.Issue.Body = "See #3" }, flow.NeedsHuman},
+		"it only says so":      {func(w *world) { w.s.Issue.Body = "Fixes #9999" }, flow.NeedsHuman},
 		"the bot is trusted":   {func(w *world) { w.cfg.Trigger.Bots = []string{"helper"} }, flow.ReviewApproved},
 		"a maintainer resumes": {func(w *world) { w.comment(maintainer, "/andon resume") }, flow.ReviewApproved},
 		"the bot resumes":      {func(w *world) { w.comment(otherBot, "/andon resume") }, flow.NeedsHuman},

@@ -8,7 +8,6 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/review"
-	"github.com/andon/andon/internal/text"
 )
 
 func (d *decider) round() review.Round {
@@ -54,9 +53,8 @@ func (d *decider) review(w *item.Work, checked bool) Decision {
 }
 
 // unasked reports a bot's pull request that no issue and no maintainer stands behind.
-// GitHub links no issue to one for another base, so the words alone will do.
 func (d *decider) unasked() bool {
-	return d.unlinked() && text.LastClosed(d.s.Issue.Body, "") == 0 && !d.trusted(d.s.Issue.Author) && !slices.ContainsFunc(d.l.Journal, func(e item.Entry) bool {
+	return d.unlinked() && !d.trusted(d.s.Issue.Author) && !slices.ContainsFunc(d.l.Journal, func(e item.Entry) bool {
 		s := e.Signal
 		return s != nil && s.ID != openedID && s.Ignored == "" && slices.Contains([]item.Verb{item.Start, item.Resume, item.Revise}, s.Verb)
 	})

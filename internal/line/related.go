@@ -34,15 +34,14 @@ func (s *session) similar(ctx context.Context) []forge.Match {
 }
 
 // closedNumber is the issue of this repository's that someone else's pull request closes, or 0.
-func (s *session) closedNumber() int {
-	pull := s.seen.snapshot.Issue
+func closedNumber(pull forge.Issue) int {
 	return text.LastClosed(pull.Body, path.Dir(path.Dir(pull.URL)))
 }
 
 // closedIssue is what someone else's pull request is meant to do, if a trusted
 // person wrote it. A review can do without.
 func (s *session) closedIssue(ctx context.Context) []flow.Remark {
-	number := s.closedNumber()
+	number := closedNumber(s.seen.snapshot.Issue)
 	if number == 0 {
 		return nil
 	}
@@ -60,7 +59,7 @@ func (s *session) closedIssue(ctx context.Context) []flow.Remark {
 // closedDocuments are the spec and plan that were merged for the issue which
 // someone else's pull request closes.
 func (s *session) closedDocuments(ctx context.Context) []string {
-	number := s.closedNumber()
+	number := closedNumber(s.seen.snapshot.Issue)
 	if number == 0 {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/internal/item"
 	"github.com/andon/andon/internal/store"
-	"github.com/andon/andon/internal/text"
 )
 
 // link adds the links between issues and pull requests that the forge does not
@@ -25,7 +24,7 @@ func (l *Line) link(ctx context.Context, view *store.View, repo forge.Repository
 		switch {
 		case issue.IsPull:
 			pull := &issue.Pulls[0]
-			pull.ClosesIssue = pull.ClosesIssue || pull.Base != repo.DefaultBranch && text.LastClosed(issue.Body, "") != 0
+			pull.ClosesIssue = pull.ClosesIssue || pull.Base != repo.DefaultBranch && closedNumber(issue) != 0
 		case issue.Open && cmp.Or(ledger.Base, cfg.Base, repo.DefaultBranch) != repo.DefaultBranch:
 			// They matter only until there is a change, and while Copilot owes one.
 			if work := ledger.Replay().Work(item.Implementation); work.Head == "" || work.Owed != nil {
