@@ -104,7 +104,8 @@ func fromJournal(l item.Ledger) []item.Mistake {
 			failed("a check failed", entry.Verification.Commit, entry.Verification.Failure(), item.ForCheck)
 		case entry.Diagnosis != nil && entry.Diagnosis.Found == item.CILogged:
 			failed("CI failed", entry.Diagnosis.Commit, entry.Diagnosis.Failure, item.ForCI)
-		case entry.Signal != nil && entry.Signal.Verb == item.Revise && entry.Signal.Ignored == "" && entry.Signal.Text != "":
+		case entry.Signal != nil && entry.Signal.Verb == item.Revise && entry.Signal.Ignored == "" && entry.Signal.Text != "" &&
+			(!entry.Signal.Remark || heeded(l.Journal[i:])):
 			found = append(found, mistake(id, entry.At, "a maintainer asked for changes", text.Visible(entry.Signal.Text)))
 		case entry.Rejected != nil:
 			said := cmp.Or(text.Visible(entry.Rejected.Said), "They gave no reason.")
@@ -113,6 +114,20 @@ func fromJournal(l item.Ledger) []item.Mistake {
 		}
 	}
 	return found
+}
+
+// heeded reports whether the next revision changed anything. A comment that led
+// to no change may have been a question, or thanks.
+func heeded(later []item.Entry) bool {
+	for _, entry := range later {
+		if d := entry.Delegated; d != nil && d.Reason == item.ForRequest {
+			return true
+		}
+		if c := entry.Call; c != nil && c.Outcome == item.Answered && c.Reason == item.ForRequest {
+			return c.Change.Commit != c.Input
+		}
+	}
+	return false
 }
 
 // repairOf is the account of the change that answered a commit's failure. A

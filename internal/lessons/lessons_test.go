@@ -71,7 +71,16 @@ func TestGatherLeavesOutWhatTeachesNothing(t *testing.T) {
 	request := func(at time.Time, words, ignored string) item.Entry {
 		return item.Entry{At: at, Signal: &item.Signal{ID: words, Verb: item.Revise, Text: words, Ignored: ignored}}
 	}
+	remark := func(words string) item.Entry {
+		return item.Entry{At: now, Signal: &item.Signal{ID: words, Verb: item.Revise, Text: words, Remark: true}}
+	}
+	revision := func(from, to int) item.Entry {
+		entry := repair(from, to)
+		entry.Call.Reason = item.ForRequest
+		return entry
+	}
 	journal := []item.Entry{
+		remark("thanks"), revision(0, 0), remark("heeded"), revision(0, 1),
 		request(daysAgo(40), "too old", ""), request(now, "had no effect", "no"), request(now, "wanted<!-- hidden -->", ""),
 		failure(1, item.Check{Command: "repaired"}), repair(1, 2),
 		failure(2, item.Check{Command: "flaky"}), repair(2, 2),
@@ -87,7 +96,7 @@ func TestGatherLeavesOutWhatTeachesNothing(t *testing.T) {
 	for _, m := range Gather(ledgers, config.Default().Review, now).Fresh {
 		got = append(got, m.Text)
 	}
-	if diff := cmp.Diff([]string{"wanted", "Repair: Mended.\n$ repaired", "$ npm run lint\nnpm error Missing script: \"lint\""}, got); diff != "" {
+	if diff := cmp.Diff([]string{"heeded", "wanted", "Repair: Mended.\n$ repaired", "$ npm run lint\nnpm error Missing script: \"lint\""}, got); diff != "" {
 		t.Error(diff)
 	}
 }
