@@ -33,6 +33,7 @@ func TestSomeoneElsesOutdatedBranch(t *testing.T) {
 		"a stranger's":        {stranger, func(*world) {}, false, item.Rebase},
 		"a draft":             {maintainer, func(w *world) { w.pull(7).Draft = true }, false, item.Rebase},
 		"a fork":              {maintainer, func(w *world) { w.pull(7).Fork = true }, false, ""},
+		"one in the queue":    {maintainer, func(w *world) { w.pull(7).Queued = true }, false, ""},
 		"one that is refused": {maintainer, func(w *world) { w.passes = func(string) bool { return false } }, false, item.Resume},
 	} {
 		w := outdated(t, test.author)
@@ -55,16 +56,17 @@ func TestAnUnaskedMergeGetsNoAgentUntilSomeoneAsks(t *testing.T) {
 		"a failed check": func(w *world) {
 			w.passes = func(string) bool { return len(w.l.Replay().Work(item.Implementation).Calls) > 0 }
 		},
-		"a conflict": func(w *world) {
-			w.record(item.Entry{Conflict: &item.Conflict{Phase: item.Implementation, Onto: w.s.BaseCommit, Files: []string{"a.go"}}})
-		},
+		"a conflict": func(w *world) { w.conflicts = []string{"a.go"} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := outdated(t, maintainer)
+			// What was said before the merge asked for no repair of it.
+			w.comment(maintainer, "/andon stop")
+			w.comment(maintainer, "/andon resume")
 			spoil(w)
-			w.reaches(t, flow.NeedsHuman)
+			halt := w.reaches(t, flow.NeedsHuman)
 			w.wantCalls(t, config.StageImplement, 0)
-			w.comment(maintainer, "/andon revise Mend it.")
+			w.comment(maintainer, "/andon "+string(halt.Next.Verb))
 			w.reaches(t, flow.ReviewApproved)
 			w.wantCalls(t, config.StageImplement, 1)
 		})

@@ -63,7 +63,7 @@ func (d *decider) passedForeign(state State) Decision {
 	}
 	behind := passed + " The forge will not merge it until it includes the base branch."
 	switch pull := d.s.Issue.Pulls[0]; {
-	case !d.behind():
+	case !d.behind(), pull.Queued:
 		return waiting(state, passed, "", "")
 	case pull.Fork:
 		return waiting(state, behind, "", "")
@@ -79,19 +79,9 @@ func (d *decider) behind() bool {
 }
 
 // uninvited reports that no agent may write to the branch: it is someone else's, and
-// nobody has asked for anything since Andon last pushed to it.
+// the merge that needs repair was Andon's own idea.
 func (d *decider) uninvited() bool {
-	if !d.foreign() || len(d.h.Work(item.Implementation).Requests) > 0 {
-		return false
-	}
-	for _, entry := range slices.Backward(d.l.Journal) {
-		if s := entry.Signal; s != nil && s.Ignored == "" && slices.Contains([]item.Verb{item.Revise, item.Rebase, item.Resume}, s.Verb) {
-			return false
-		} else if entry.Published != nil {
-			break
-		}
-	}
-	return true
+	return d.foreign() && d.h.Work(item.Implementation).UnaskedMerge
 }
 
 // unlinked reports a bot's pull request that closes no issue, and so may be

@@ -28,7 +28,8 @@ func (d *decider) remarkSignals(pull forge.Pull, phase item.Phase) []item.Signal
 	}
 	var signals []item.Signal
 	for _, r := range d.remarks(&pull, "") {
-		toSomeoneElse := strings.HasPrefix(strings.TrimSpace(r.Body), "@")
+		// Copilot acts on a mention wherever it stands.
+		toSomeoneElse := strings.HasPrefix(strings.TrimSpace(r.Body), "@") || pull.Author.IsCopilot() && strings.Contains(strings.ToLower(r.Body), "@copilot")
 		if r.Author.Bot || toSomeoneElse || d.passedOn(r) {
 			continue
 		}

@@ -73,7 +73,24 @@ func TestWhichCommentsRevise(t *testing.T) {
 		"a trusted bot's":      {func(w *world) { w.cfg.Trigger.Bots = []string{"helper"}; w.remark(otherBot, "Coverage fell.") }, nil},
 		"one to someone else":  {func(w *world) { w.remark(maintainer, " @anna is this right?") }, nil},
 		"one on the issue":     {func(w *world) { w.comment(maintainer, "Rename it.") }, nil},
-		"one while stopped":    {func(w *world) { w.comment(maintainer, "/andon stop"); w.remark(maintainer, "Rename it.") }, nil},
+		"one that Copilot hears itself": {func(w *world) {
+			w.open().Author = forge.Actor{Login: "Copilot[bot]", Bot: true}
+			w.remark(maintainer, "Rename it, @Copilot.")
+		}, nil},
+		"one that was answered, after a push": {func(w *world) {
+			answer := w.answer
+			w.answer = func(call *item.Call, work flow.Work) {
+				if answer(call, work); call.Change != nil {
+					call.Change.Commit = work.Head
+				}
+			}
+			w.remark(maintainer, "Why?")
+			w.reaches(t, flow.ReviewApproved)
+			w.setBranch(w.open().Branch, w.commit())
+		}, []string{"Why?"}},
+		"one after a cancel":      {func(w *world) { w.comment(maintainer, "/andon cancel"); w.remark(maintainer, "Not needed.") }, nil},
+		"a review after a cancel": {func(w *world) { w.comment(maintainer, "/andon cancel"); w.reviewSaying(forge.ChangesRequested, "No.") }, nil},
+		"one while stopped":       {func(w *world) { w.comment(maintainer, "/andon stop"); w.remark(maintainer, "Rename it.") }, nil},
 	} {
 		w := newWorld(maintainer)
 		w.cfg.Trigger.OnComment = config.Revise

@@ -24,11 +24,16 @@ func (d *decider) update(state State, phase item.Phase) Decision {
 
 // conflict gives the agent one try, unless the files are not its to write.
 func (d *decider) conflict(phase item.Phase, w *item.Work) Decision {
-	if !phase.IsDocument() && !d.learning() && !d.uninvited() && w.Repairs[item.ForConflict] == 0 && !slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected) {
+	why := "The change conflicts with the base branch in these files. Merge the base into the branch and push."
+	halt := waiting(NeedsHuman, why, item.Resume, "try again").withOutput(strings.Join(w.Conflict.Files, "\n"))
+	switch {
+	case phase.IsDocument(), d.learning(), w.Repairs[item.ForConflict] > 0, slices.ContainsFunc(w.Conflict.Files, d.cfg.IsProtected):
+	case d.uninvited():
+		halt.Next = Hint{item.Rebase, "have Andon resolve that"}
+	default:
 		return d.author(phase, item.ForConflict, "Resolving a conflict with the base branch.", Brief{Conflict: w.Conflict})
 	}
-	why := "The change conflicts with the base branch in these files. Merge the base into the branch and push."
-	return waiting(NeedsHuman, why, item.Resume, "try again").withOutput(strings.Join(w.Conflict.Files, "\n"))
+	return halt
 }
 
 // upkeep keeps a finished change mergeable while it waits at its gate.

@@ -32,6 +32,8 @@ type world struct {
 	// answer settles a call, and passes says whether a commit's checks do.
 	answer func(call *item.Call, work flow.Work)
 	passes func(commit string) bool
+	// conflicts are the files in which a merge of the base conflicts.
+	conflicts []string
 	// onMerge is told of each merge that Andon asks for.
 	onMerge func(flow.Merge)
 }
@@ -78,6 +80,9 @@ func (w *world) succeed(call *item.Call, work flow.Work, route item.Route) {
 	default:
 		call.Authored = &item.Authored{Title: "feat: add a flag"}
 		call.Change = &item.Change{Commit: w.commit(), Parent: work.Parent, Base: work.Base}
+		if call.Reason == item.ForConflict {
+			call.Change.Base = work.Brief.Conflict.Onto
+		}
 	}
 }
 
@@ -211,6 +216,10 @@ func (w *world) apply(step flow.Step) {
 		found := map[bool]string{true: item.CIRerun, false: item.CILogged}[step.Rerun]
 		w.record(item.Entry{Diagnosis: &item.Diagnosis{Commit: step.Commit, Base: step.Base, Checks: step.IDs, Found: found, Failure: &item.Check{}}})
 	case flow.Update:
+		if len(w.conflicts) > 0 {
+			w.record(item.Entry{Conflict: &item.Conflict{Phase: step.Phase, Onto: step.Onto, Files: w.conflicts}})
+			return
+		}
 		w.record(item.Entry{Move: &item.Move{Phase: step.Phase, Commit: w.commit(), Base: step.Onto}})
 	case flow.Adopt:
 		move := &item.Move{Phase: step.Phase, Commit: step.Theirs, Adopted: step.Theirs, Base: cmp.Or(w.l.Replay().Work(step.Phase).Base, w.s.BaseCommit)}

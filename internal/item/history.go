@@ -86,7 +86,8 @@ func (l Ledger) Replay() History {
 			h.Replied = append(h.Replied, *entry.Replied)
 		case entry.Conflict != nil:
 			work := h.work[entry.Conflict.Phase]
-			h.Refusal, work.Conflict, work.WantsBase = nil, entry.Conflict, false
+			work.mergeBase()
+			h.Refusal, work.Conflict = nil, entry.Conflict
 		case entry.Diagnosis != nil:
 			h.work[Implementation].Diagnosis, h.work[Implementation].DiagnosedAt = entry.Diagnosis, entry.At
 		case entry.Move != nil:
@@ -168,16 +169,16 @@ func (h *History) signal(s Signal) {
 		h.Dismissals = append(h.Dismissals, s)
 	case Rebase:
 		if work := h.work[s.Phase]; work != nil {
-			h.Refusal, work.WantsBase, work.Conflict = nil, true, nil
+			h.Refusal, work.WantsBase, work.Conflict, work.UnaskedMerge = nil, true, nil, false
 			delete(work.Repairs, ForConflict)
 		}
 	case Resume:
 		h.resume(s)
 	case Revise:
-		stopped := h.Stopped
+		stopped, cancelled := h.Stopped, h.Cancelled
 		h.resume(s)
 		h.revise(s)
-		h.Stopped = stopped && s.FromReview
+		h.Stopped, h.Cancelled = stopped && s.FromReview, cancelled && s.FromReview
 	}
 }
 
@@ -205,7 +206,7 @@ func (h *History) resume(s Signal) {
 	if s.Lifts.Copilot {
 		work.Awaited, work.Abandoned = nil, s.Lifts.Sessions
 	}
-	work.Idle, work.WantsBase, work.Conflict = "", s.Lifts.Update, nil
+	work.Idle, work.WantsBase, work.Conflict, work.UnaskedMerge = "", s.Lifts.Update, nil, false
 	if work.Diagnosis != nil && work.Diagnosis.Found != CILogged {
 		work.Diagnosis = nil
 	}

@@ -42,7 +42,9 @@ type Work struct {
 	Repairs map[Reason]int
 	// WantsBase asks for the base to be merged in before more is spent.
 	WantsBase bool
-	// Conflict is what came of that, until it is resolved. Conflicted are its files after.
+	// UnaskedMerge means that the base is being merged in, and nobody has asked for that or for a repair.
+	UnaskedMerge bool
+	// Conflict is what came of a merge, until it is resolved. Conflicted are its files after.
 	Conflict   *Conflict
 	Conflicted []string
 	// Resolving is an unfinished try at a conflict. It is kept apart from
@@ -145,8 +147,15 @@ func (w *Work) author(c Call) {
 		w.Unpublished = len(w.Calls)
 	}
 	if w.Head == w.Published {
+		w.served = nil
 		w.showRevisions()
 	}
+}
+
+// mergeBase notes a try at merging the base in, before what came of it.
+func (w *Work) mergeBase() {
+	w.UnaskedMerge = !w.WantsBase && (w.UnaskedMerge || w.Head == w.Published)
+	w.WantsBase = false
 }
 
 func (w *Work) move(m Move, at time.Time) {
@@ -155,7 +164,10 @@ func (w *Work) move(m Move, at time.Time) {
 		return
 	}
 	w.Empty = w.Empty && m.Adopted == ""
-	w.Head, w.Base, w.Draft, w.WantsBase, w.Conflict = m.Commit, m.Base, m.Draft, false, nil
+	if m.Adopted == "" {
+		w.mergeBase()
+	}
+	w.Head, w.Base, w.Draft, w.Conflict = m.Commit, m.Base, m.Draft, nil
 	w.Resolving = nil
 	if m.Adopted == "" {
 		w.Parent, w.Origin = m.Commit, cmp.Or(w.Origin, m.Commit)
@@ -163,6 +175,7 @@ func (w *Work) move(m Move, at time.Time) {
 	}
 	w.Origin, w.Parent, w.Published, w.PublishedAt = m.Commit, m.Adopted, m.Adopted, at
 	w.Approval, w.Idle, w.Declined, w.Questions = nil, "", false, nil
+	w.WantsBase, w.UnaskedMerge = false, false
 	clear(w.Repairs)
 	if m.Commit == m.Adopted {
 		// Our unpublished change is not in theirs, so what it answered is open again.
@@ -178,7 +191,7 @@ func (w *Work) move(m Move, at time.Time) {
 
 func (w *Work) publish(commit string, at time.Time) {
 	w.Published, w.PublishedAt, w.Parent = commit, at, commit
-	w.Unpublished, w.served = len(w.Calls), nil
+	w.Unpublished, w.served, w.UnaskedMerge = len(w.Calls), nil, false
 	w.showRevisions()
 	delete(w.Repairs, ForConflict)
 }
