@@ -39,7 +39,7 @@ inputs:
   config:
     description: YAML, or the path of a YAML file, that overrides .andon/config.yml key by key.
   wake:
-    description: YAML with the repository's trigger.label and review.others, which tell whether an event needs anything. It overrides nothing.
+    description: YAML with the repository's trigger.label, trigger.on_comment and review.others, which tell whether an event needs anything. It overrides nothing.
   issue:
     description: An issue to advance, whatever the event. Under workflow_dispatch it is also started.
   mode:

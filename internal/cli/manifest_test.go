@@ -64,7 +64,7 @@ func TestEveryOutputIsSetEvenByARunThatFails(t *testing.T) {
 
 func TestActionPassesEveryInputToAndonAlone(t *testing.T) {
 	action := readManifest(t)
-	read := append(slices.Collect(maps.Keys(inputVariables)), "config", "issue", "mode", "stages")
+	read := append(slices.Collect(maps.Keys(inputVariables)), "config", "wake", "issue", "mode", "stages")
 	declared := slices.Sorted(slices.Values(append(read, "upload_logs")))
 	if diff := cmp.Diff(declared, slices.Sorted(maps.Keys(action.Inputs))); diff != "" {
 		t.Errorf("action.yml's inputs (-want +got):\n%s", diff)

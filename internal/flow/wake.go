@@ -23,8 +23,7 @@ func Wakes(e forge.Event, given config.Config) int {
 		issue = cmp.Or(issueByMarks(e.Body, e.Labels), issue)
 	}
 	if issue != 0 {
-		// Only the repository's configuration can say whether a plain comment is a request.
-		remark := e.Kind == forge.EventCommented && !e.Comment.Author.Bot && item.FindMarker(e.Comment.Body).Kind == ""
+		remark := given.Trigger.OnComment == config.Revise && e.Kind == forge.EventCommented && !e.Comment.Author.Bot && item.FindMarker(e.Comment.Body).Kind == ""
 		return only(remark || matters(e, given), issue)
 	}
 	// Someone else's pull request is an item of its own.

@@ -166,6 +166,9 @@ func (c *comparison) compareStep(s workflow.Step) error {
 	if !strings.EqualFold(early.Trigger.Label, cfg.Trigger.Label) {
 		c.note(fmt.Sprintf("trigger.label is %q in %s, but %q by the wake input", cfg.Trigger.Label, config.Path, early.Trigger.Label), remedy)
 	}
+	if early.Trigger.OnComment != cfg.Trigger.OnComment {
+		c.note(fmt.Sprintf("trigger.on_comment is %s in %s, but %s by the wake input", cfg.Trigger.OnComment, config.Path, early.Trigger.OnComment), remedy)
+	}
 	if others && !early.Review.Others || early.Review.Others && !cfg.Review.Others {
 		c.note(fmt.Sprintf("review.others is %t in %s, but %t by the wake input", cfg.Review.Others, config.Path, early.Review.Others), remedy)
 	}
@@ -203,7 +206,7 @@ func (c *comparison) compareCondition(condition string, cfg config.Config) {
 	}
 	if cfg.Trigger.OnComment == config.Revise && strings.Contains(condition, "'/andon'") && !strings.Contains(condition, "issue.body") {
 		c.note("the job's if keeps out the plain comments that trigger.on_comment acts on", "after the test for '/andon', add "+
-			"|| startsWith(github.event.pull_request.head.ref, 'andon/') || contains(github.event.issue.body, '<!-- andon:pull')")
+			"|| contains(github.event.issue.body, '<!-- andon:pull') || contains(github.event.pull_request.body, '<!-- andon:pull')")
 	}
 	if len(cfg.Trigger.Bots) > 0 && strings.Contains(condition, "sender.type != 'bot'") {
 		c.note("the job's if keeps out the bots that trigger.bots trusts", "take github.event.sender.type != 'Bot' out of it")

@@ -120,9 +120,15 @@ func (p *project) complete(c choices) choices {
 // repeated is the wake input: the keys that decide whether an event needs
 // anything, which is settled before the repository's configuration is read.
 func repeated(cfg config.Config, others bool) string {
-	var keys []string
+	var keys, trigger []string
 	if cfg.Trigger.Label != config.Default().Trigger.Label {
-		keys = append(keys, "trigger: {label: "+quoted(cfg.Trigger.Label)+"}")
+		trigger = append(trigger, "label: "+quoted(cfg.Trigger.Label))
+	}
+	if cfg.Trigger.OnComment == config.Revise {
+		trigger = append(trigger, "on_comment: "+config.Revise)
+	}
+	if len(trigger) > 0 {
+		keys = append(keys, "trigger: {"+strings.Join(trigger, ", ")+"}")
 	}
 	if others {
 		keys = append(keys, "review: {others: true}")

@@ -179,7 +179,9 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 			if r.config().Review.Others {
 				needed, open = append(needed, open...), nil
 			}
-			remarks := []event{{name: "pull_request_review_comment.created", branch: own, body: "Why?"}, {name: "issue_comment.created", body: "Why?", onPull: true, ours: true}}
+			remarks := []event{{name: "pull_request_review_comment.created", branch: own, body: "Why?", ours: true},
+				{name: "issue_comment.created", body: "Why?", onPull: true, ours: true},
+				{name: "pull_request_review_comment.created", branch: "copilot/fix", body: "Why?", ours: true}}
 			if r.config().Trigger.OnComment == config.Revise {
 				needed, remarks = append(needed, remarks...), nil
 			}

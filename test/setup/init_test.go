@@ -129,7 +129,7 @@ func TestCheckFindsDriftInAnEditedWorkflowToo(t *testing.T) {
 		"trigger":     {files{config.Path: "trigger: {label: \"it's \\\"go\\\"\"}"}, []string{`trigger\.label is .*, but "andon" by the wake input`, "does not know the trigger label"}},
 		"others":      {files{config.Path: "review: {others: true}"}, []string{`review\.others is true`, "a new pull request does not wake"}},
 		"red base":    {files{config.Path: "red_base: {enabled: true}"}, []string{"CI on the base branch does not wake"}},
-		"comments":    {files{config.Path: "trigger: {on_comment: revise}"}, []string{"keeps out the plain comments"}},
+		"comments":    {files{config.Path: "trigger: {on_comment: revise}"}, []string{`on_comment is revise .*, but ignore by the wake input`, "keeps out the plain comments"}},
 		"bots":        {files{config.Path: "trigger: {bots: ['renovate[bot]']}"}, []string{"keeps out the bots"}},
 		"two engines": {files{config.Path: "stages: {implement: {engine: copilot}, review: {engine: codex}}"}, []string{"copilot_token", "openai_api_key", "Copilot's branches"}},
 	} {

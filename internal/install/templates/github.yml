@@ -80,7 +80,7 @@ jobs:
         || github.event.comment<%if not .Bots%> && github.event.sender.type != 'Bot'<%end%> && !startsWith(github.event.comment.body, '<!-- andon:') && (
           contains(github.event.comment.body, '/andon')
 <%- if .Remarks%>
-          || startsWith(github.event.pull_request.head.ref, 'andon/') || contains(github.event.issue.body, '<!-- andon:pull')
+          || contains(github.event.issue.body, '<!-- andon:pull') || contains(github.event.pull_request.body, '<!-- andon:pull')
 <%- end%>
           || contains(github.event.issue.labels.*.name, '<%.Prefix%>:awaiting-info')
           || !github.event.issue.pull_request && contains(join(github.event.issue.labels.*.name), '<%.Prefix%>:')
