@@ -133,7 +133,14 @@ func closedBy(issue *sdk.Issue, entries timeline, pulls []*sdk.PullRequest) int 
 		if issue.State == sdk.StateOpen || p.Merged == nil || !slices.Contains(closes(p), issue.Index) {
 			continue
 		}
-		first := slices.IndexFunc(closings, func(e entry) bool { return !e.Created.Before(*p.Merged) })
+		// A keyword in the merge's message can take effect before Gitea has noted the merge.
+		merged := *p.Merged
+		for _, e := range entries.of("commit_ref") {
+			if p.MergedCommitID != nil && e.RefCommit == *p.MergedCommitID && e.Created.Before(merged) {
+				merged = e.Created
+			}
+		}
+		first := slices.IndexFunc(closings, func(e entry) bool { return !e.Created.Before(merged) })
 		if first >= 0 && first == len(closings)-1 && closings[first].Created.Sub(*p.Merged) < time.Minute {
 			return int(p.Index)
 		}

@@ -21,6 +21,7 @@ type entry struct {
 	ReviewID  int64      `json:"review_id"`
 	RefAction string     `json:"ref_action"`
 	RefIssue  *sdk.Issue `json:"ref_issue"`
+	RefCommit string     `json:"ref_commit_sha"`
 	OldTitle  string     `json:"old_title"`
 	NewTitle  string     `json:"new_title"`
 }
