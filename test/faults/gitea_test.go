@@ -8,6 +8,10 @@ import (
 	"testing"
 	"time"
 
+	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/rig"
 )
@@ -24,6 +28,11 @@ func TestGitea(t *testing.T) {
 	h := host{name: "gitea", lease: giteaLease, open: func(t *testing.T, files map[string]string) site {
 		g, err := rig.NewGitea(server, files)
 		rig.Check(t, err)
+		// The first sweep would make these.
+		for _, label := range flow.Controls(config.Default()) {
+			_, _, err := g.Root().CreateLabel(g.Owner, g.Name, sdk.CreateLabelOption{Name: label.Name, Color: "#" + label.Color})
+			rig.Check(t, err)
+		}
 		g.Proxy()
 		return proxied{g}
 	}}
