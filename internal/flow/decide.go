@@ -85,7 +85,7 @@ func (d *decider) standing() Decision {
 		decision.WaitsOn, decision.Why, decision.Next, decision.Steps = Person, why, next, nil
 		decision.stopped = true
 	}
-	if d.closedEarly() {
+	if d.closedEarly() && !d.cfg.Paused {
 		return decision.after(Reopen{Pull: d.s.Issue.ClosedBy})
 	}
 	return decision
@@ -94,7 +94,8 @@ func (d *decider) standing() Decision {
 // closedEarly reports an issue that was closed by a keyword in its spec's or plan's pull request.
 func (d *decider) closedEarly() bool {
 	by := d.s.Issue.ClosedBy
-	return by != 0 && !d.s.Archived && !d.h.Cancelled && (by == d.h.Work(item.Spec).Merged || by == d.h.Work(item.Plan).Merged)
+	spec, plan := d.h.Work(item.Spec), d.h.Work(item.Plan)
+	return by != 0 && !d.s.Archived && !d.h.Cancelled && slices.Contains([]int{spec.Merged, spec.Past.Merged, plan.Merged, plan.Past.Merged}, by)
 }
 
 func (d *decider) ending() (Decision, bool) {

@@ -65,3 +65,19 @@ func TestADocumentsQuestionsHoldBackAuto(t *testing.T) {
 		})
 	}
 }
+
+func TestAnIssueThatItsPlanClosedIsReopened(t *testing.T) {
+	w := newWorld(maintainer)
+	w.cfg.Routes.Quick = []string{"plan"}
+	w.reaches(t, flow.PlanInReview)
+	w.s.Issue.Open, w.s.Issue.ClosedBy, w.cfg.Paused = false, w.open().Number, true
+	w.merge(w.open())
+	w.comment(maintainer, "/andon revise --stage plan One more step.")
+	if w.reaches(t, flow.Planning); w.s.Issue.Open {
+		t.Error("it was reopened while Andon is paused")
+	}
+	w.cfg.Paused = false
+	if w.reaches(t, flow.PlanInReview); !w.s.Issue.Open {
+		t.Error("it stays closed")
+	}
+}

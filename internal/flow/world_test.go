@@ -251,6 +251,8 @@ func (w *world) apply(step flow.Step) {
 	case flow.Merge:
 		w.onMerge(step)
 		w.merge(w.pull(step.Pull))
+	case flow.Reopen:
+		w.s.Issue.Open, w.s.Issue.ClosedBy = true, 0
 	case flow.Reply:
 		w.record(item.Entry{Replied: &item.Replied{Pull: step.Pull, Revision: step.Revision}})
 	case flow.Point:
