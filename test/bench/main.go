@@ -24,6 +24,7 @@ type section struct {
 
 var sections = []section{
 	{"routes", "An issue, from opened to done", routes},
+	{"upkeep", "Revisions and updates", upkeep},
 	{"size", "A small repository and a large one, through each entry", sizes},
 	{"idle", "An event that needs nothing", idle},
 	{"overhead", "The sandbox and the model proxy", overhead},

@@ -84,13 +84,16 @@ func paragraph(n int) string {
 }
 
 func growth(b *bench) error {
-	table("One run of `andon action`, from an opened issue to a reviewed pull request. A comment is a maintainer's, of 400 bytes, and a changed file is new, of 20 lines. "+
+	table("One run of `andon action`, from an opened issue to a reviewed pull request. A comment is a maintainer's, of 400 bytes, and a changed file is new, of 20 lines. A skill is a folder of three files. "+
 		"The median of 3. CPU time includes git and the agent, but not the simulator.",
-		"comments", "changed files", "API requests", "wall time", "CPU time", "peak memory")
-	for _, size := range []struct{ comments, files int }{{0, 1}, {100, 1}, {1000, 1}, {0, 500}, {0, 5000}} {
+		"comments", "changed files", "skills", "API requests", "wall time", "CPU time", "peak memory")
+	for _, size := range []struct{ comments, files, skills int }{{0, 1, 0}, {100, 1, 0}, {1000, 1, 0}, {0, 500, 0}, {0, 5000, 0}, {0, 1, 10}, {0, 1, 100}} {
 		var requests int
 		used, err := repeat(3, func() (used usage, err error) {
 			err = b.onGitHub(oneCheck, func(h hosted) error {
+				if err := addSkills(h, size.skills); err != nil {
+					return err
+				}
 				used, err = grown(h, size.comments, size.files)
 				requests = h.github.Hub.Counts().Requests
 				return err
@@ -100,9 +103,24 @@ func growth(b *bench) error {
 		if err != nil {
 			return err
 		}
-		row(count(size.comments), count(size.files), count(requests), duration(used.wall), duration(used.cpu), memory(used.peak))
+		row(count(size.comments), count(size.files), count(size.skills), count(requests), duration(used.wall), duration(used.cpu), memory(used.peak))
 	}
 	return nil
+}
+
+func addSkills(h hosted, skills int) error {
+	if skills == 0 {
+		return nil
+	}
+	files := map[string]string{}
+	for n := range skills {
+		folder := fmt.Sprintf(".claude/skills/task-%d/", n)
+		files[folder+"SKILL.md"] = fmt.Sprintf("---\ndescription: How to do task %d.\n---\n%s", n, strings.Repeat(paragraph(n), 10))
+		files[folder+"reference.md"], files[folder+"scripts/run.sh"] = paragraph(n), fmt.Sprint("echo ", n)
+	}
+	_, err := h.github.Hub.As(rig.Maintainer).Push(hub.Commit{Files: files})
+	h.github.Events()
+	return err
 }
 
 func grown(h hosted, comments, files int) (usage, error) {
