@@ -15,6 +15,11 @@ import (
 // repository's configuration is not known yet: given is only what the workflow
 // itself passes in, and any label prefix is taken for Andon's.
 func Wakes(e forge.Event, given config.Config) int {
+	remarks := given.Trigger.OnComment == config.Revise
+	// A command among a bare review's lines has an event of its own.
+	if e.Bare && (!remarks || e.Sender.Bot) {
+		return 0
+	}
 	if !e.OnPull && e.Kind != forge.EventChecked {
 		return only(matters(e, given), e.Number)
 	}
@@ -23,7 +28,8 @@ func Wakes(e forge.Event, given config.Config) int {
 		issue = cmp.Or(issueByMarks(e.Body, e.Labels), issue)
 	}
 	if issue != 0 {
-		remark := given.Trigger.OnComment == config.Revise && e.Kind == forge.EventCommented && !e.Comment.Author.Bot && item.FindMarker(e.Comment.Body).Kind == ""
+		// One run for a review is enough for all its lines.
+		remark := remarks && e.Kind == forge.EventCommented && !e.InReview && !e.Comment.Author.Bot && item.FindMarker(e.Comment.Body).Kind == ""
 		return only(remark || matters(e, given), issue)
 	}
 	// Someone else's pull request is an item of its own.

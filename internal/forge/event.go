@@ -41,4 +41,8 @@ type Event struct {
 	Label string
 	// Comment has the ID that a read gives the same comment.
 	Comment Comment
+	// InReview means that it is on a line, and its review has an event too.
+	InReview bool
+	// Bare is a review with no verdict and no text, as a lone line comment or a reply makes.
+	Bare bool
 }

@@ -205,8 +205,8 @@ func (c *comparison) compareCondition(condition string, cfg config.Config) {
 		c.note(fmt.Sprintf("the job's if does not know the trigger label %q", cfg.Trigger.Label), "replace the old label in it")
 	}
 	if cfg.Trigger.OnComment == config.Revise && strings.Contains(condition, "'/andon'") && !strings.Contains(condition, "issue.body") {
-		c.note("the job's if keeps out the plain comments that trigger.on_comment acts on", "after the test for '/andon', add "+
-			"|| contains(github.event.issue.body, '<!-- andon:pull') || contains(github.event.pull_request.body, '<!-- andon:pull')")
+		c.note("the job's if keeps out the plain comments that trigger.on_comment acts on",
+			"after the test for '/andon', add || contains(github.event.issue.body, '<!-- andon:pull'), and take out the test of github.event.review.body")
 	}
 	if len(cfg.Trigger.Bots) > 0 && strings.Contains(condition, "sender.type != 'bot'") {
 		c.note("the job's if keeps out the bots that trigger.bots trusts", "take github.event.sender.type != 'Bot' out of it")

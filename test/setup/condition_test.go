@@ -172,16 +172,17 @@ func TestTheJobStartsWhenAndonWouldWake(t *testing.T) {
 				{name: "pull_request.closed", branch: "mine"}, {name: "pull_request.closed", branch: own, fork: true}, {name: "pull_request.synchronize", branch: "mine", draft: true},
 				{name: "pull_request.opened", branch: own}, {name: "pull_request.review_requested", branch: own}, {name: "pull_request.labeled", branch: own, label: "bug"},
 				{name: "pull_request.synchronize", branch: "copilot/fix", draft: true}, {name: "pull_request_review.submitted", branch: "mine"},
-				{name: "pull_request_review.submitted", branch: own, state: "commented"},
+				{name: "pull_request_review.submitted", branch: own, state: "commented", bot: true, ours: true}, {name: "pull_request_review_comment.created", branch: own, body: "Why?", ours: true},
 				{name: "pull_request_review_comment.created", branch: own, body: "<!-- andon:reply 1 x -->\nSee acme/andon"},
 			}
 			open := []event{{name: "pull_request.opened", branch: "mine"}, {name: "pull_request.ready_for_review", branch: "mine"}, {name: "pull_request.synchronize", branch: "mine"}}
 			if r.config().Review.Others {
 				needed, open = append(needed, open...), nil
 			}
-			remarks := []event{{name: "pull_request_review_comment.created", branch: own, body: "Why?", ours: true},
-				{name: "issue_comment.created", body: "Why?", onPull: true, ours: true},
-				{name: "pull_request_review_comment.created", branch: "copilot/fix", body: "Why?", ours: true}}
+			remarks := []event{
+				{name: "pull_request_review.submitted", branch: own, state: "commented", ours: true}, {name: "issue_comment.created", body: "Why?", onPull: true, ours: true},
+				{name: "pull_request_review.submitted", branch: "copilot/fix", has: prefix + "implementation", state: "commented", ours: true},
+			}
 			if r.config().Trigger.OnComment == config.Revise {
 				needed, remarks = append(needed, remarks...), nil
 			}

@@ -93,15 +93,13 @@ func (p *payload) itemEvent(name string) forge.Event {
 	if strings.HasPrefix(name, "pull_request") {
 		subject = p.Pull
 	}
-	// A reply in a thread comes as a review with no verdict and no text, which asks for nothing.
-	// A command in it has an event of its own.
-	bare := p.Review.State == "commented" && p.Review.Body == ""
-	if subject == nil || subject.Number <= 0 || bare {
+	if subject == nil || subject.Number <= 0 {
 		return forge.Event{Kind: forge.EventOther}
 	}
 	event := forge.Event{
 		Kind: kindOf(name, p.Action), Number: subject.Number, Body: subject.Body, Label: p.Label.Name,
 		OnPull: subject == p.Pull || subject.Pull != nil, Draft: subject.Draft, At: subject.UpdatedAt,
+		Bare: p.Review.State == "commented" && p.Review.Body == "",
 	}
 	for _, label := range subject.Labels {
 		event.Labels = append(event.Labels, label.Name)
@@ -110,6 +108,7 @@ func (p *payload) itemEvent(name string) forge.Event {
 		event.Branch = subject.Head.Ref
 	}
 	if c := p.Comment; strings.HasSuffix(name, "_comment") {
+		event.InReview = subject == p.Pull
 		event.Comment = forge.Comment{ID: c.NodeID, Body: c.Body, Author: c.User.actor(), At: c.CreatedAt}
 	}
 	return event

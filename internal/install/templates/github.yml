@@ -80,13 +80,16 @@ jobs:
         || github.event.comment<%if not .Bots%> && github.event.sender.type != 'Bot'<%end%> && !startsWith(github.event.comment.body, '<!-- andon:') && (
           contains(github.event.comment.body, '/andon')
 <%- if .Remarks%>
-          || contains(github.event.issue.body, '<!-- andon:pull') || contains(github.event.pull_request.body, '<!-- andon:pull')
+          || contains(github.event.issue.body, '<!-- andon:pull')
 <%- end%>
           || contains(github.event.issue.labels.*.name, '<%.Prefix%>:awaiting-info')
           || !github.event.issue.pull_request && contains(join(github.event.issue.labels.*.name), '<%.Prefix%>:')
             && contains(join(github.event.issue.labels.*.name), 'review'))
         || github.event.pull_request && contains(fromJSON('["closed", "reopened", "synchronize", "submitted", "dismissed"]'), github.event.action)
-          && (github.event.review.state != 'commented' || github.event.review.body) && (
+          && (github.event.review.state != 'commented' || github.event.review.body
+<%- if .Remarks%>
+            || github.event.sender.type != 'Bot' && contains(github.event.pull_request.body, '<!-- andon:pull')
+<%- end%>) && (
           startsWith(github.event.pull_request.head.ref, 'andon/')
           || contains(join(github.event.pull_request.labels.*.name), '<%.Prefix%>:'))
         || startsWith(github.event.pull_request.head.ref, 'copilot/') && <%if .Copilot%>(github.event.action == 'closed' || <%end%>github.event.action == 'review_requested'<%if .Copilot%>)<%end%>
