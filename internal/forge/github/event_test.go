@@ -44,8 +44,7 @@ func TestEveryPublishedPayload(t *testing.T) {
 		"pull_request.opened": forge.EventOpened, "pull_request.closed": forge.EventClosed, "pull_request.reopened": forge.EventReopened,
 		"pull_request.labeled": forge.EventLabeled, "pull_request.unlabeled": forge.EventUnlabeled, "pull_request.synchronize": forge.EventPushed,
 		"pull_request_review.dismissed": forge.EventReviewed, "pull_request_review_comment.created": forge.EventCommented,
-		// The published reviews have neither a verdict nor a text.
-		"pull_request_review.submitted": forge.EventOther,
+		"pull_request_review.submitted": forge.EventReviewed,
 		"workflow_run.completed":        forge.EventChecked, "check_suite.completed": forge.EventChecked, "status": forge.EventChecked,
 		"workflow_dispatch": forge.EventSweep, "pull_request.ready_for_review": forge.EventReady,
 	}
@@ -60,6 +59,8 @@ func TestEveryPublishedPayload(t *testing.T) {
 		}
 		for _, event := range events {
 			equal(t, key, event.Kind, want)
+			// The published reviews have neither a verdict nor a text.
+			equal(t, key+" is bare", event.Bare, key == "pull_request_review.submitted")
 		}
 	}
 
