@@ -72,6 +72,7 @@ func TestSmokeMergesNothingOnGitHub(t *testing.T) {
 }
 
 func TestSmokeMergesNothingOnGitea(t *testing.T) {
+	tools.Slow(t, "it also runs on the simulator")
 	w := onGitea(t, gitea.RepoOptions{}, files{configPath: unattended, ".gitea/workflows/andon.yml": giteaWorkflow})
 	w.withRunner(func() {
 		w.passesSmoke(`^smoke/pick-up ok`, `^machine/push ok`, `^machine/permissions ok`, `^repository/branch rules ok`)

@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/puppet"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 func (w *world) labels(issue int) string {
@@ -30,6 +31,7 @@ func (w *world) machineFolders() []string {
 func TestUninstallLeavesWorkUnlessToldLocally(t *testing.T)  { leavesWork(locally(t, nil)) }
 func TestUninstallLeavesWorkUnlessToldOnGitHub(t *testing.T) { leavesWork(onGitHub(t, nil)) }
 func TestUninstallLeavesWorkUnlessToldOnGitea(t *testing.T) {
+	tools.Slow(t, "it also runs on the simulator")
 	leavesWork(onGitea(t, gitea.RepoOptions{}, nil))
 }
 

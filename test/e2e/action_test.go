@@ -135,6 +135,7 @@ func TestWorkflowTakesAnIssueToDone(t *testing.T) {
 }
 
 func TestWorkflowTakesTheLargeRoute(t *testing.T) {
+	tools.Slow(t, "the quick route also runs under act")
 	tools.Program(t, "act")
 	document := func(markdown string) model.Script {
 		return model.Steps(model.Answer(`{"title": "add a greeting", "summary": "About the greeting.", "markdown": "` + markdown + `"}`))

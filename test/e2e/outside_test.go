@@ -27,9 +27,7 @@ func (c checkout) expectToWork(program string) {
 
 // This builds the last commit, and so finds a needed file that git ignores.
 func TestGoInstallFromAClone(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles Andon once more; make test-all runs it")
-	}
+	tools.Slow(t, "it compiles Andon once more")
 	c := newCheckout(t, configured(oneLens), implementing(greet))
 	clone, bin := t.TempDir(), t.TempDir()
 	_, err := rig.Git(clone, "clone", "--depth=1", "file://"+tools.Root(), ".")

@@ -14,6 +14,7 @@ import (
 	"github.com/andon/andon/internal/flow"
 	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 // Gitea's clock cannot be moved, so its leases run out in earnest.
@@ -37,7 +38,10 @@ func TestGitea(t *testing.T) {
 		return proxied{g}
 	}}
 	// No lease need run out in a race, and a short one would on a crowded machine.
-	c.run("race", func(t *testing.T) { race(t, host{name: h.name, open: h.open, lease: simulator.lease}, quick) })
+	c.run("race", func(t *testing.T) {
+		tools.Slow(t, "it also runs on the simulator")
+		race(t, host{name: h.name, open: h.open, lease: simulator.lease}, quick)
+	})
 	c.run("frozen", func(t *testing.T) { freezeDuring(t, h, quick, "implement#1") })
 	byLeg := volleys(quick, baseline(t, h, quick), map[string]bool{})
 	for i, all := range byLeg {

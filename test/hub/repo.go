@@ -74,6 +74,8 @@ const gitConfig = `[receive]
 	auto = false
 [core]
 	fsync = none
+	# A push is checked against the repository's own refs, which need no listing twice.
+	alternateRefsCommand = true
 `
 
 func (h *Hub) initRepo(files map[string]string) error {

@@ -26,8 +26,8 @@ type openSite func(dir string, files map[string]string) (rig.Site, error)
 // With -short, every script runs on one forge, and those that lean most on an
 // adapter run on the others too.
 var (
-	alsoLocally = []string{"base_conflicts", "base_moves", "interrupt", "killed", "large", "lost_ledger", "other_base", "people_push", "quick", "review_fix", "stop"}
-	alsoOnGitea = []string{"auto_waits_for_ci", "line_comments", "line_replies", "line_strangers", "lost_events", "quick", "review_fix", "someone_elses", "trust"}
+	alsoLocally = []string{"base_conflicts", "base_moves", "interrupt", "killed", "lost_ledger", "other_base", "quick", "review_fix", "stop"}
+	alsoOnGitea = []string{"auto_waits_for_ci", "line_comments", "line_strangers", "lost_events", "quick", "review_fix", "trust"}
 )
 
 // scripts lists those in the folders. With -short, only the chosen ones of those that are shared.

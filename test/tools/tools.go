@@ -26,6 +26,14 @@ func Missing(tb testing.TB, what string) {
 	tb.Skipf("MISSING %s", what)
 }
 
+// Slow leaves a test to make test-all.
+func Slow(tb testing.TB, why string) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip(why + "; make test-all runs it")
+	}
+}
+
 // Program is the path of a system program, from .tools/bin or PATH.
 func Program(tb testing.TB, name string) string {
 	tb.Helper()

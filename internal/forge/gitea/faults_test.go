@@ -16,6 +16,7 @@ import (
 	"github.com/andon/andon/internal/forge"
 	"github.com/andon/andon/test/gitea"
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 // failOnce answers each distinct request with a 502 the first time.
@@ -196,6 +197,7 @@ func TestLabelsOfOneNameAreOneLabel(t *testing.T) {
 }
 
 func TestListsLongerThanAPage(t *testing.T) {
+	tools.Slow(t, "it fills several pages of a real Gitea")
 	s, ctx := parallel(t, gitea.RepoOptions{}), t.Context()
 	old, pull := s.open(rig.Maintainer, "A needle"), s.propose()
 	s.ok(s.forge.EditPull(ctx, forge.PullEdit{Number: pull.Number, Close: true}))
