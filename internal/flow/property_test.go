@@ -119,7 +119,8 @@ func TestInvariants(t *testing.T) {
 			"":         func(t *rapid.T) { checkLedger(t, w) },
 		})
 	})
-	if merges < 10 {
+	// Under -short, rapid makes fewer and shorter runs.
+	if merges < 10 && !testing.Short() {
 		t.Errorf("only %d merges were tried, too few to say anything about gates", merges)
 	}
 }

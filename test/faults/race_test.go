@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/andon/andon/test/rig"
+	"github.com/andon/andon/test/tools"
 )
 
 // together starts a run for each event at once, and waits for them all.
@@ -70,6 +72,10 @@ func freezeDuring(t *testing.T, h host, r route, call string) {
 	w.holdAt = call
 	holder := w.startLeasing(t, w.act(t, r.legs[0])[0], shortLease)
 	holder.reaches(t, w.agent.Held())
+	if strings.HasPrefix(call, "review/") {
+		// A lens that was reserved but had not started would start on waking, and look bought twice.
+		tools.Eventually(t, "the other lens", func() bool { return len(w.agent.Calls("review/security")) > 0 })
+	}
 	holder.freeze(t)
 	w.release(t)
 	w.takeOver(t, holder)
