@@ -10,12 +10,13 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/andon/andon/internal/redirect"
 )
 
 const (
 	// maxSilence ends a request of any size in which no byte has moved.
-	maxSilence   = 2 * time.Minute
-	maxRedirects = 5
+	maxSilence = 2 * time.Minute
 	// maxUnread is as much as is worth reading to keep a connection.
 	maxUnread = 64 << 10
 )
@@ -69,9 +70,11 @@ func (s service) send(ctx context.Context, repository, token string, body []byte
 	if err != nil {
 		return err
 	}
-	response, err := s.follow(request)
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	response, err := redirect.Send(http.DefaultTransport, request)
+	if away, ok := errors.AsType[*redirect.AwayError](err); ok {
+		return refusal(s.command, "the forge "+away.Error())
+	} else if err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("reach %s: %w", request.URL.Host, err))
 	}
 	defer response.Body.Close()
 	kind := response.Header.Get("Content-Type")
@@ -112,36 +115,13 @@ func (s service) request(ctx context.Context, repository, token string, body []b
 		request.Header.Set("Accept", "application/x-git-"+s.name+"-result")
 		request.ContentLength = int64(len(body))
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(moving{bytes.NewReader(body), silence}), nil }
+		request.Body, _ = request.GetBody()
 	}
 	if s == uploadPack {
 		// This is not sent. It lets net/http repeat a read whose idle connection had just been closed.
 		request.Header["Idempotency-Key"] = nil
 	}
 	return request, nil
-}
-
-// follow goes after a repository that has been renamed. An http.Client would
-// drop the body on the way, and carry the token to a subdomain.
-func (s service) follow(request *http.Request) (*http.Response, error) {
-	for redirects := 0; ; redirects++ {
-		if request.GetBody != nil {
-			request.Body, _ = request.GetBody()
-		}
-		response, err := http.DefaultTransport.RoundTrip(request)
-		if err != nil {
-			return nil, fmt.Errorf("reach %s: %w", request.URL.Host, err)
-		}
-		next, _ := response.Location()
-		if response.StatusCode/100 != 3 || next == nil || redirects == maxRedirects {
-			return response, nil
-		}
-		response.Body.Close()
-		if next.Host != request.URL.Host || next.Scheme != request.URL.Scheme && next.Scheme != "https" {
-			return nil, refusal(s.command, "the forge sends git on to "+next.Scheme+"://"+next.Host+", where the token may not go; if the repository has moved, use its new URL")
-		}
-		request = request.Clone(request.Context())
-		request.URL = next
-	}
 }
 
 // moving puts off the end of a silence whenever bytes pass.

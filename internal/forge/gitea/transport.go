@@ -4,22 +4,23 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/andon/andon/internal/redirect"
 )
 
 const (
 	requestTimeout = time.Minute
 	// A Gitea is often one small machine.
-	maxRequests  = 8
-	maxRedirects = 5
-	maxAnswer    = 256 << 20
+	maxRequests = 8
+	maxAnswer   = 256 << 20
 )
 
 // transport lies under the SDK, and does what that does not: it keeps the
@@ -65,27 +66,23 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := escapeBody(request); err != nil {
 		return nil, err
 	}
-	for redirects := 0; ; redirects++ {
-		response, err := t.base.RoundTrip(request)
-		if err != nil {
-			return nil, err
-		}
-		body, err := t.receive(response)
-		switch {
-		case err != nil:
-			return nil, err
-		case response.StatusCode < http.StatusMultipleChoices:
-			response.Body = io.NopCloser(bytes.NewReader(body))
-			return response, nil
-		case redirects == maxRedirects, !moved(response.StatusCode):
-			var said struct{ Message string }
-			_ = json.Unmarshal(body, &said) // a proxy's page has nothing worth repeating
-			return nil, &reply{status: response.StatusCode, message: said.Message, retryAfter: response.Header.Get("Retry-After")}
-		}
-		if request, err = redirected(request, response); err != nil {
-			return nil, err
-		}
+	response, err := redirect.Send(t.base, request)
+	if away, ok := errors.AsType[*redirect.AwayError](err); ok {
+		return nil, refused("Gitea %v", away)
+	} else if err != nil {
+		return nil, err
 	}
+	body, err := t.receive(response)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		var said struct{ Message string }
+		_ = json.Unmarshal(body, &said) // a proxy's page has nothing worth repeating
+		return nil, &reply{status: response.StatusCode, message: said.Message, retryAfter: response.Header.Get("Retry-After")}
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
 }
 
 // escapeBody rewrites JSON in ASCII. Gitea decodes a request in pieces, and
@@ -122,25 +119,4 @@ func (t *transport) receive(response *http.Response) ([]byte, error) {
 		return nil, refused("Gitea's answer to %s is over %d MB; use a smaller issue or change", response.Request.URL.Path, maxAnswer>>20)
 	}
 	return body, err
-}
-
-func moved(status int) bool {
-	return status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
-}
-
-// redirected is the same request at its new address, which must be on the same host.
-func redirected(request *http.Request, response *http.Response) (*http.Request, error) {
-	next, err := response.Location()
-	if err != nil {
-		return nil, err
-	}
-	if next.Scheme != request.URL.Scheme || !strings.EqualFold(next.Host, request.URL.Host) {
-		return nil, refused("Gitea redirected the request to %s://%s; if the repository has moved, use its new URL", next.Scheme, next.Host)
-	}
-	request = request.Clone(request.Context())
-	request.URL = next
-	if request.GetBody != nil {
-		request.Body, err = request.GetBody()
-	}
-	return request, err
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/redirect"
 )
 
 // authorizer sends a credential to one origin, and renews it if it is turned down.
@@ -17,7 +18,7 @@ type authorizer struct {
 type credentialError struct{ error }
 
 func (a authorizer) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	if origin(request.URL) != a.origin {
+	if redirect.Origin(request.URL) != a.origin {
 		return http.DefaultTransport.RoundTrip(request)
 	}
 	discard := func() {

@@ -15,6 +15,7 @@ import (
 	rest "github.com/google/go-github/v93/github"
 
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/redirect"
 )
 
 // Options say where a repository is and how to act on it.
@@ -77,7 +78,7 @@ func connect(opts Options) (_ *Forge, err error) {
 		if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 			return nil, fmt.Errorf("%q is not the URL of a GitHub server", *address)
 		}
-		origins = append(origins, origin(u))
+		origins = append(origins, redirect.Origin(u))
 	}
 	if origins[1] != origins[2] {
 		return nil, fmt.Errorf("the REST API is on %s and the GraphQL API on %s; they must share a host", origins[1], origins[2])
@@ -104,16 +105,14 @@ func (f *Forge) Remote() forge.Remote {
 
 func (f *Forge) name() string { return f.opts.Owner + "/" + f.opts.Repo }
 
-func origin(u *url.URL) string { return strings.ToLower(u.Scheme + "://" + u.Host) }
-
 // checkRedirect follows a renamed repository, but never to another host, and
 // never by turning a write into a read that would look like success.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if next.Response.StatusCode == http.StatusFound && strings.HasSuffix(via[0].URL.Path, "/logs") {
 		return http.ErrUseLastResponse // Log follows this one itself, without the token
 	}
-	if first := via[0]; origin(next.URL) != origin(first.URL) || next.Method != first.Method || len(via) > 5 {
-		return refused("GitHub redirected the request to %s%s; if the repository has moved, use its new URL", origin(next.URL), next.URL.Path)
+	if first := via[0]; redirect.Origin(next.URL) != redirect.Origin(first.URL) || next.Method != first.Method || len(via) > 5 {
+		return refused("GitHub redirected the request to %s%s; if the repository has moved, use its new URL", redirect.Origin(next.URL), next.URL.Path)
 	}
 	return nil
 }

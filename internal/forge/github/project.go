@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/forge"
+	"github.com/andon/andon/internal/redirect"
 )
 
 var _ forge.Projects = (*Forge)(nil)
@@ -56,7 +57,7 @@ func (f *Forge) Project(ctx context.Context, address, field string) (forge.Proje
 }
 
 func (f *Forge) parseProjectURL(address string) (owner string, number int64, err error) {
-	if u, err := url.Parse(address); err == nil && strings.EqualFold(origin(u), f.opts.ServerURL) {
+	if u, err := url.Parse(address); err == nil && strings.EqualFold(redirect.Origin(u), f.opts.ServerURL) {
 		// A view's address goes on after the number.
 		if parts := strings.Split(u.Path, "/"); len(parts) >= 5 && (parts[1] == "orgs" || parts[1] == "users") && parts[3] == "projects" {
 			if number, err := strconv.ParseInt(parts[4], 10, 32); err == nil {
