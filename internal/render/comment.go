@@ -59,7 +59,11 @@ func list[T string | item.Call | item.Task | item.Concern | item.Eval | findingL
 // Comment is the issue's one status comment. Doing is the running step's
 // latest activity, or "".
 func (s Status) Comment(doing string) string {
-	return item.Marker{Kind: item.MarkStatus, Issue: s.Issue, Stamp: string(s.State)}.String() + "\n" + s.markdown(doing)
+	p := page{s.markdown(doing)}
+	if mention := text.Mention(s.starter); mention != "" && s.State.CallsForSomeone() {
+		p.add("<sub>For " + mention + ", who set this going.</sub>")
+	}
+	return item.Marker{Kind: item.MarkStatus, Issue: s.Issue, Stamp: string(s.State)}.String() + "\n" + p.String()
 }
 
 // Pointer answers a comment on the issue while a pull request is open.

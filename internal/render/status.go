@@ -63,6 +63,8 @@ type Status struct {
 
 	work  *item.Work
 	round review.Round
+	// starter accepted an issue that someone else opened, and so may not be subscribed to it.
+	starter string
 }
 
 // Next is the one thing that a person can do.
@@ -97,6 +99,9 @@ func NewStatus(s item.Snapshot, d flow.Decision, cfg config.Config) Status {
 	}
 	history := d.Ledger.Replay()
 	status.work, status.Ignored = history.Work(d.Phase), history.Ignored
+	if by := history.Vouch.By; by != s.Issue.Author.Login {
+		status.starter = by
+	}
 	if history.Triage != nil {
 		status.Triage = history.Triage.Triage
 	}

@@ -7,7 +7,16 @@ var (
 	// Every trailer that a forge acts on has a hyphen, as no commit type does.
 	trailer = lazy(`(?m)^([ \t]*[A-Za-z0-9]+(?:-[A-Za-z0-9]+)+)[ \t]*:[ \t]*`)
 	mention = lazy(`(^|[^A-Za-z0-9])@\b`)
+	login   = lazy(`^[A-Za-z0-9][\w.-]*$`)
 )
+
+// Mention notifies one person. It is empty for a bot, a team or what is no login.
+func Mention(name string) string {
+	if !login().MatchString(name) {
+		return ""
+	}
+	return "@" + name
+}
 
 // Plain is text for a commit message or a title, where Markdown is not
 // rendered. "Fixes #7" becomes "Fixes issue #7", which links without closing.

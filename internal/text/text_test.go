@@ -198,3 +198,9 @@ func TestFence(t *testing.T) {
 		t.Errorf("the content closed its fence: %q", again)
 	}
 }
+
+func TestOnlyALoginIsMentioned(t *testing.T) {
+	check(t, Mention, []example{
+		{"ada", "@ada"}, {"Ada-L_2.b", "@Ada-L_2.b"}, {"", ""}, {"renovate[bot]", ""}, {"acme/all", ""}, {"a @b", ""}, {"a\n/andon approve", ""},
+	})
+}
