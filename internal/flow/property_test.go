@@ -25,6 +25,11 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	// Under -short, rapid would make too few runs to reach the gates.
+	flag.Parse()
+	if err := flag.Set("test.short", "false"); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
 
@@ -119,8 +124,7 @@ func TestInvariants(t *testing.T) {
 			"":         func(t *rapid.T) { checkLedger(t, w) },
 		})
 	})
-	// Under -short, rapid makes fewer and shorter runs.
-	if merges < 10 && !testing.Short() {
+	if merges < 10 {
 		t.Errorf("only %d merges were tried, too few to say anything about gates", merges)
 	}
 }
