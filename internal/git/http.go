@@ -79,6 +79,8 @@ func (s service) send(ctx context.Context, repository, token string, body []byte
 	defer response.Body.Close()
 	kind := response.Header.Get("Content-Type")
 	switch {
+	case response.StatusCode/100 == 3:
+		return refusal(s.command, "the forge answered "+response.Status+", perhaps for a login page; give Andon an address at which git takes a token")
 	case response.StatusCode != http.StatusOK:
 		reason := "the forge answered " + response.Status
 		if said, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10)); strings.HasPrefix(kind, "text/plain") {

@@ -233,6 +233,9 @@ func TestAnswersThatAreNotGits(t *testing.T) {
 		"use its new URL": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 		},
+		"perhaps for a login page": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+			http.Redirect(w, r, elsewhere.URL, http.StatusFound)
+		},
 		"answered 302": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			http.Redirect(w, r, r.URL.Path, http.StatusFound)
 		},
